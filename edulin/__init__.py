@@ -1,0 +1,63 @@
+"""Linear models for homework: the book's numbers, every step, and why a run failed.
+
+To read the source, start with `rules.py` and then `trainers.py`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from edulin import datasets, metrics, rules, theory
+from edulin.diagnosis import ConvergenceWarning
+from edulin.experiments import repeat, sweep
+from edulin.model import Model
+from edulin.multiclass import one_vs_rest
+from edulin.rules import Rule
+from edulin.runs import Runs
+from edulin.solvers import solve_logistic, solve_regression, solve_svm
+from edulin.trace import Trace
+from edulin.trainers import (
+    train_logistic,
+    train_logistic_sgd,
+    train_perceptron,
+    train_regression,
+    train_regression_sgd,
+    train_rule,
+    train_svm,
+)
+
+__version__ = "0.1.0"
+__all__ = [
+    "ConvergenceWarning",
+    "Model",
+    "Rule",
+    "Runs",
+    "Trace",
+    "datasets",
+    "metrics",
+    "one_vs_rest",
+    "repeat",
+    "rules",
+    "solve_logistic",
+    "solve_regression",
+    "solve_svm",
+    "sweep",
+    "theory",
+    "train_logistic",
+    "train_logistic_sgd",
+    "train_perceptron",
+    "train_regression",
+    "train_regression_sgd",
+    "train_rule",
+    "train_svm",
+]
+
+if TYPE_CHECKING:
+    from edulin import estimators as estimators
+    from edulin import plot as plot
+else:
+
+    def __getattr__(name: str) -> Any:
+        """`plot` and `estimators` need extras, so they are imported only on use."""
+        if name in ("plot", "estimators"):
+            return import_module(f"edulin.{name}")
+        raise AttributeError(f"module 'edulin' has no attribute {name!r}")

@@ -1,0 +1,8 @@
+"""Runs a job to its end, one leg of steps at a time.
+
+job          the arrays that describe one run, or many runs side by side
+descent      the loop for the gradient rules
+perceptron   the loop for the perceptron, whose steps are only its updates
+legs         what is kept of each leg, enough to rebuild its weights
+history      one run's legs, end to end
+"""

@@ -1,0 +1,201 @@
+"""Whole experiments in one call: repeat a run, or sweep its settings."""
+
+import inspect
+import warnings
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from edulin.arrays import Array
+from edulin.diagnosis import ConvergenceWarning
+from edulin.driver import complaint, finish
+from edulin.engine.plan import Plan
+from edulin.extras import progress_bar
+from edulin.inputs import Data, read_data, read_targets
+from edulin.labels import as_column, two_classes
+from edulin.model import Model
+from edulin.orders import GOLDEN, scramble
+from edulin.runs import Runs
+from edulin.settings import Method, Seed, read_option, read_seed, read_settings, whole
+from edulin.stacks import count_runs, entries
+from edulin.trainers import METHODS, own_method, train_rule
+
+Trainer = Callable[..., Any]
+Varying = dict[str, Sequence[Any]]
+MOST_RUNS = 1_000_000
+_TROUBLES = {
+    "diverged": "diverged",
+    "unseparated": "ended unseparated",
+    "worse": "ended worse than they began",
+    "unfinished": "did not get near the optimum",
+}
+
+
+def repeat(
+    trainer: Trainer, X: Any, y: Any, runs: int | None = None, *, seed: Seed = None, **options: Any
+) -> Runs:
+    """Train many times, each with its own seed. X, y, `w_init` and `b_init` may be stacks.
+
+    >>> import edulin
+    >>> runs = repeat(edulin.train_perceptron, [[3, 3], [4, 3], [1, 1]], [1, 1, -1], 500, seed=0)
+    >>> bool(runs.converged.all()), runs.w.shape
+    (True, (500, 2))
+    """
+    Xs, ys = entries(X, y)
+    varying: Varying = {}
+    if np.ndim(options.get("w_init", 0)) == 2:
+        varying["w_init"] = options.pop("w_init")
+    if np.ndim(options.get("b_init", 0)) == 1:
+        varying["b_init"] = options.pop("b_init")
+    count = count_runs(None if runs is None else whole("runs", runs), X=Xs, y=ys, **varying)
+    if count > MOST_RUNS:
+        raise ValueError(f"{count:,} runs are over the limit of {MOST_RUNS:,}. Ask for fewer.")
+    varying = {name: list(values) * (count // len(values)) for name, values in varying.items()}
+    if takes(trainer, "seed"):
+        first = int(scramble(np.array([read_seed(seed) % 2**64], np.uint64) + GOLDEN)[0]) >> 24
+        varying["seed"] = range(first, first + count)
+    return run_many(trainer, Xs, ys, count, varying, options)
+
+
+def sweep(
+    trainer: Trainer, X: Any, y: Any, lr: Any = None, lam: Any = None, **options: Any
+) -> Runs:
+    """Train once for each `lr` and `lam` in the lists, `lr` outermost, all on one seed.
+
+    >>> import edulin
+    >>> sweep(edulin.train_regression, [1, 2, 3], [2, 4, 6], lr=[0.001, 0.05], tol=1e-6).converged
+    array([False,  True])
+    """
+    given = {name: value for name, value in (("lr", lr), ("lam", lam)) if value is not None}
+    grid = {name: list(value) for name, value in given.items() if np.iterable(value)}
+    if not grid or not all(grid.values()):
+        raise ValueError("Give the values to try as a list, such as lr=[0.01, 0.1] or lam=[0, 1].")
+    options |= {name: value for name, value in given.items() if name not in grid}
+    if takes(trainer, "seed"):
+        options["seed"] = read_seed(options.get("seed"))
+    points = list(product(*grid.values()))
+    varying: Varying = dict(zip(grid, zip(*points, strict=True), strict=True))
+    return run_many(trainer, [X], [y], len(points), varying, options)
+
+
+def takes(trainer: Trainer, option: str) -> bool:
+    if not callable(trainer):
+        raise ValueError("The first argument must be a trainer, such as edulin.train_perceptron.")
+    parameters = inspect.signature(trainer).parameters.values()
+    return any(p.name == option or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def run_many(
+    trainer: Trainer,
+    Xs: Sequence[Any],
+    ys: Sequence[Any],
+    count: int,
+    varying: Varying,
+    options: Mapping[str, Any],
+    noun: str = "runs",
+) -> Runs:
+    method, rest = _built_in(trainer, {**options}, varying)
+    if method is None:
+        runs, troubles, example = _in_turn(trainer, Xs, ys, count, varying, {**options})
+    else:
+        base = read_settings(
+            method, {**rest, **{name: values[0] for name, values in varying.items()}}
+        )
+        for name in varying.keys() - {"seed"}:
+            varying[name] = [read_option(name, value) for value in varying[name]]
+        data = _read_sets(Xs, ys, method.rule.classifies, base.fit_intercept)
+        runs, troubles, example = _at_once(Plan(count, base, varying, data))
+    if troubles:
+        tally = " and ".join(f"{n:,} of {count:,} {noun} {what}" for what, n in troubles.items())
+        warnings.warn(f"{tally}. {example}", ConvergenceWarning, stacklevel=3)
+    return runs
+
+
+def _built_in(
+    trainer: Trainer, options: dict[str, Any], varying: Varying
+) -> tuple[Method | None, dict[str, Any]]:
+    """The method behind one of edulin's trainers, also when `functools.partial` wraps it."""
+    if isinstance(trainer, partial) and len(trainer.args) == (trainer.func is train_rule):
+        rule = dict(zip(["rule"], trainer.args, strict=False))
+        trainer, options = trainer.func, {**rule, **trainer.keywords, **options}
+    if trainer is train_rule:
+        return own_method(options.pop("rule", None), options.get("lr", varying.get("lr"))), options
+    return next((method for known, method in METHODS.items() if known is trainer), None), options
+
+
+def _read_sets(
+    Xs: Sequence[Any], ys: Sequence[Any], classifies: bool, bias: bool | None
+) -> list[Data]:
+    """One data set for each entry of the stacks. They agree on which label is +1."""
+    classes = None
+    if classifies and len(ys) > 1:
+        classes = two_classes(np.concatenate([as_column(y) for y in ys]))
+    sets = [read_data(Xs[0], ys[0], classifies, bias, classes)]
+    for k in range(1, max(len(Xs), len(ys))):
+        try:
+            if len(Xs) == 1:
+                y = read_targets(ys[k], len(sets[0].y), classifies, classes)[0]
+                sets.append(replace(sets[0], y=y.copy()))
+            else:
+                sets.append(read_data(Xs[k], ys[k % len(ys)], classifies, bias, classes))
+            if sets[k].shape[1] != sets[0].shape[1]:
+                raise ValueError("X has other columns than in run 0. Give every run the same ones.")
+        except ValueError as error:
+            raise ValueError(f"In the data of run {k}: {error}") from None
+    return sets
+
+
+def _at_once(plan: Plan) -> tuple[Runs, Counter[str], str]:
+    data = plan.data(0)
+    weights, steps = np.empty((plan.runs, data.shape[1] + 1)), np.empty(plan.runs, np.int64)
+    reasons, troubles, example = np.empty(plan.runs, object), Counter[str](), ""
+    budget = plan.single(0).steps if plan.base.progress else 0
+    with progress_bar(plan.base.progress, plan.runs * budget) as advance:
+        for numbers, job in plan.jobs():
+            outcome = finish(job, lambda report: advance(int(report.steps.sum())))
+            advance(max(0, job.runs * budget - int(outcome.steps.sum())))
+            weights[numbers], steps[numbers] = job.to_model(outcome.theta), outcome.steps
+            reasons[numbers], failed = outcome.verdict.reasons, outcome.verdict.troubles != ""
+            troubles.update(map(_TROUBLES.__getitem__, outcome.verdict.troubles[failed]))
+            if failed.any() and not example:
+                r = int(failed.argmax())
+                example = f"The first is number {numbers[r]}: {complaint(job, outcome, r)}"
+    like = Model(weights[0, :-1], 0, plan.base.rule, classes=data.classes, names=data.names)
+    return Runs(weights, like, steps, reasons, plan), troubles, example
+
+
+def _in_turn(
+    trainer: Trainer,
+    Xs: Sequence[Any],
+    ys: Sequence[Any],
+    count: int,
+    varying: Varying,
+    options: dict[str, Any],
+) -> tuple[Runs, Counter[str], str]:
+    """Any other callable, one run after another."""
+    results, shown = [], options.pop("progress", False)
+    with progress_bar(shown, count) as advance, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ConvergenceWarning)
+        for r in range(count):
+            own = {name: values[r] for name, values in varying.items()}
+            results.append(trainer(Xs[r % len(Xs)], ys[r % len(ys)], **options, **own))
+            if not isinstance(results[r], Model):
+                raise ValueError("The trainer must return an edulin.Model(w, b, rule) or a trace.")
+            advance(1)
+    failures = [str(w.message) for w in caught if w.category is ConvergenceWarning]
+    for other in (w for w in caught if w.category is not ConvergenceWarning):
+        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
+    weights: Array = np.array([np.append(model.w, model.b) for model in results])
+    steps = np.array([getattr(model, "steps", 0) for model in results])
+    reasons = np.array([getattr(model, "stop_reason", "tolerance") for model in results])
+    runs = Runs(weights, results[0].with_weights(weights[0]), steps, reasons, results)
+    return (
+        runs,
+        Counter("failed" for _ in failures),
+        f"The first: {failures[0]}" if failures else "",
+    )

@@ -1,0 +1,100 @@
+"""How good are the predictions? Each function takes the true values first."""
+
+from typing import Any
+
+import numpy as np
+
+from edulin.arrays import Array
+from edulin.inputs import read_numbers
+from edulin.labels import as_column, class_numbers, find_classes, listed, sorted_classes
+
+MOST_CLASSES = 5000
+
+
+def classes_of(y_true: Any, y_pred: Any) -> Array:
+    """The labels that occur in either, in the order of the confusion matrix."""
+    truth, guess = _pair(y_true, y_pred)
+    if {truth.dtype.kind, guess.dtype.kind} & {"U"} and truth.dtype.kind != guess.dtype.kind:
+        if "O" not in (truth.dtype.kind, guess.dtype.kind):
+            raise ValueError(
+                "One of y_true and y_pred is text and the other numbers. Make them alike."
+            )
+    both = np.concatenate([truth, guess])
+    classes = sorted_classes(both)
+    if len(classes) > MOST_CLASSES:
+        raise ValueError(
+            f"There are over {MOST_CLASSES:,} classes. For a quantity, use mean_squared_error."
+        )
+    return classes if len(classes) == 1 else find_classes(classes)
+
+
+def confusion_matrix(y_true: Any, y_pred: Any, classes: Any = None) -> Array:
+    """Counts, with a row for each true class and a column for each predicted one.
+
+    >>> confusion_matrix(["a", "a", "b"], ["a", "b", "b"]).tolist()
+    [[1, 1], [0, 1]]
+    """
+    truth, guess = _pair(y_true, y_pred)
+    classes = classes_of(truth, guess) if classes is None else as_column(classes)
+    size = len(classes)
+    cells = class_numbers(truth, classes) * size + class_numbers(guess, classes)
+    return np.bincount(cells, minlength=size**2).reshape(size, size)
+
+
+def accuracy(y_true: Any, y_pred: Any) -> float:
+    counts = confusion_matrix(y_true, y_pred)
+    return float(counts.trace() / counts.sum())
+
+
+def precision(y_true: Any, y_pred: Any, positive: Any = None) -> float:
+    """Of the rows called `positive`, the share that are.
+
+    `positive` is by default the label that sorts last, and with more than two classes the
+    result is the mean over all of them. So too for `recall` and `f1`. 0/0 counts as 0.
+    """
+    return _summed_up(y_true, y_pred, positive)[0]
+
+
+def recall(y_true: Any, y_pred: Any, positive: Any = None) -> float:
+    """Of the rows that are `positive`, the share called so."""
+    return _summed_up(y_true, y_pred, positive)[1]
+
+
+def f1(y_true: Any, y_pred: Any, positive: Any = None) -> float:
+    """The harmonic mean of precision and recall."""
+    return _summed_up(y_true, y_pred, positive)[2]
+
+
+def mean_squared_error(y_true: Any, y_pred: Any) -> float:
+    """The mean of (y − ŷ)², which is twice the loss that the delta rule descends."""
+    truth, guess = _pair(y_true, y_pred)
+    return float(np.mean((read_numbers(truth, "y_true") - read_numbers(guess, "y_pred")) ** 2))
+
+
+def by_class(counts: Array) -> Array:
+    """From a confusion matrix: precision, recall and F1, with a column for each class."""
+    called, present = counts.sum(axis=0), counts.sum(axis=1)
+    return np.asarray(
+        counts.diagonal() / np.maximum([called, present, (called + present) / 2], 0.5)
+    )
+
+
+def _summed_up(y_true: Any, y_pred: Any, positive: Any) -> list[float]:
+    classes = classes_of(y_true, y_pred)
+    if classes.tolist() in ([0], [-1]):  # only negatives
+        classes = find_classes(classes)
+    table = by_class(confusion_matrix(y_true, y_pred, classes))
+    if positive is None:
+        return list(map(float, table.mean(axis=1) if len(classes) > 2 else table[:, -1]))
+    if positive not in classes.tolist():
+        raise ValueError(f"positive={positive!r} does not occur. Use one of {listed(classes)}.")
+    return list(map(float, table[:, classes.tolist().index(positive)]))
+
+
+def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
+    truth, guess = as_column(y_true), as_column(y_pred)
+    if len(truth) != len(guess):
+        raise ValueError(
+            f"y_true has {len(truth)} values but y_pred has {len(guess)}. Give as many."
+        )
+    return truth, guess

@@ -1,0 +1,148 @@
+"""The exact linear SVM, by a primal-dual interior-point method.
+
+With a = y·z for each row and C = 1/(n·lam), J is least where ½‖w‖² + C·Σξ is, subject to
+a·θ + ξ − 1 = t and t, ξ ≥ 0. At the optimum w = Σ α·y·x with 0 ≤ α ≤ C, α·t = 0 and
+(C − α)·ξ = 0. Newton steps drive those two products to 0 while all four factors stay positive.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from edulin import rules
+from edulin.arrays import Array, read_only
+from edulin.inputs import Data
+from edulin.model import Model
+from edulin.settings import number
+from edulin.solvers.common import read_dense, require_both_classes, solve
+from edulin.solvers.newton import newton, weighted_gram
+from edulin.space import rescaled
+
+
+class ExactSVM(Model):
+    """A `Model` with its dual solution: w = Σ alpha·y·x."""
+
+    alpha: Array  # for every row
+    support: Array  # the numbers of the rows whose alpha is above 0
+
+
+def solve_svm(X: Any, y: Any, lam: float = 0, *, fit_intercept: bool | None = None) -> ExactSVM:
+    """The minimiser of J for the hinge loss. `lam=0` is the hard margin; otherwise C = 1/(n·lam).
+
+    >>> svm = solve_svm([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> svm, svm.alpha
+    (Model(w=(0.5, 0.5), b=-2, rule='hinge'), array([0.25, 0.  , 0.25]))
+    """
+    lam = number("lam", lam)
+    data = read_dense(X, y, True, fit_intercept, instead="train_svm")
+    require_both_classes(data)
+    weights, alpha = _solve(data, 1 / (len(data.y) * lam) if lam else _hard_margin_cost(data))
+    svm = ExactSVM(weights[:-1], weights[-1], rules.hinge, classes=data.classes, names=data.names)
+    vars(svm).update(alpha=read_only(alpha), support=read_only(np.flatnonzero(alpha)))
+    return svm
+
+
+def _hard_margin_cost(data: Data) -> float:
+    """A C that no α reaches: Σα = ‖w‖² at the optimum, and any separating line bounds that."""
+    space, path, _, _, ending = newton(data, 0.0)
+    if ending != "separable":
+        raise ValueError(
+            "No line separates these data, so there is no hard margin. "
+            "Pass a penalty for a soft one, such as lam=0.01."
+        )
+    w = space.to_model(path[-1])[:-1] / (data.y * (space.Z @ path[-1])).min()
+    return 2 * float(w @ w)
+
+
+@np.errstate(all="ignore")
+def _solve(data: Data, cost: float) -> tuple[Array, Array]:
+    space, d = rescaled(data, standardize=False, centred=True), data.shape[1]
+    A = space.Z[:, : d + data.has_bias] * data.y[:, None]
+    size = float(np.sqrt(np.einsum("ij,ij->", A[:, :d], A[:, :d]) / len(A))) or 1.0
+    A[:, :d] /= size  # rows of length about 1
+    penalised, cost = (np.arange(A.shape[1]) < d) * 1.0, cost * size**2
+    theta, alpha = _polish(A, penalised, cost, *_interior_point(A, penalised, cost))
+    weights = np.append(theta[:d] / size, theta[d] if data.has_bias else 0)
+    return space.to_model(weights), alpha / size**2
+
+
+def _interior_point(A: Array, penalised: Array, cost: float) -> tuple[Array, Array, Array]:
+    """θ, the slacks (t, ξ) and their prices (α, C − α), very near the optimum."""
+    theta, slacks, prices = (
+        np.zeros(A.shape[1]),
+        np.ones((2, len(A))),
+        np.full((2, len(A)), cost / 2),
+    )
+    slacks[1] = 2
+    for _ in range(200):
+        gap = np.vdot(slacks, prices)
+        if gap < 1e-13 * (penalised @ theta**2 / 2 + cost * slacks[1].sum()):
+            break
+        moves = _newton_step(A, penalised, theta, slacks, prices, gap)
+        if not all(np.isfinite(move).all() for move in moves):
+            break
+        rate = min(1.0, 0.995 * _room(slacks, prices, *moves[1:]))
+        theta, slacks, prices = (
+            theta + rate * moves[0],
+            slacks + rate * moves[1],
+            prices + rate * moves[2],
+        )
+    return theta, slacks, prices
+
+
+def _newton_step(
+    A: Array, penalised: Array, theta: Array, slacks: Array, prices: Array, gap: float
+) -> tuple[Array, Array, Array]:
+    """Mehrotra's step: see how far a plain Newton step would get, then aim accordingly."""
+    ratios = slacks / prices
+    weights = 1 / (ratios[0] + ratios[1])
+    curvature = weighted_gram(A, weights) + np.diag(penalised)
+    shortfall = 1 + slacks[0] - slacks[1] - A @ theta
+
+    def towards(wanted: Array) -> tuple[Array, Array, Array]:
+        """`wanted` is the change in slacks·prices, divided by the prices."""
+        push = weights * (shortfall + wanted[0] - wanted[1])
+        d_theta = solve(curvature, (prices[0] + push) @ A - penalised * theta)
+        d_prices = (push - weights * (A @ d_theta)) * [[1.0], [-1.0]]
+        return d_theta, wanted - ratios * d_prices, d_prices
+
+    _, d_slacks, d_prices = towards(-slacks)
+    rate = min(1.0, _room(slacks, prices, d_slacks, d_prices))
+    left = np.vdot(slacks + rate * d_slacks, prices + rate * d_prices) / gap
+    return towards((left**3 * gap / slacks.size - rate * d_slacks * d_prices) / prices - slacks)
+
+
+def _room(slacks: Array, prices: Array, d_slacks: Array, d_prices: Array) -> float:
+    """The longest step that leaves all of them positive."""
+    return float(1 / max(-(d_slacks / slacks).min(), -(d_prices / prices).min(), 1e-9))
+
+
+def _polish(
+    A: Array, penalised: Array, cost: float, theta: Array, slacks: Array, prices: Array
+) -> tuple[Array, Array]:
+    """Now that it is clear which rows lie on the margin, put them exactly there."""
+    outside = slacks[0] > prices[0] / prices[0].max()
+    inside = slacks[1] > prices[1] / cost
+    rough = np.where(outside & (prices[0] < 1e-9 * prices[0].max()), 0.0, prices[0])
+    alpha, on = np.where(outside, 0.0, np.where(inside, cost, prices[0])), ~(outside | inside)
+    left, spreads, axes = np.linalg.svd(A[on], full_matrices=False)
+    kept = spreads > 1e-12 * spreads.max(initial=0)
+    left, spreads, axes = left[:, kept], spreads[kept], axes[kept]
+    exact = theta + (left.T @ (1 - A[on] @ theta) / spreads) @ axes
+    # Within the directions that keep those rows there, go to where the gradient is 0.
+    free = np.eye(len(theta)) - axes.T @ axes
+    pulled = free @ (alpha @ A - penalised * exact)
+    exact += free @ np.linalg.lstsq(free * penalised @ free + axes.T @ axes, pulled, rcond=1e-13)[0]
+    alpha[on] += left @ (axes @ (penalised * exact - alpha @ A) / spreads)
+    alpha = np.where(alpha < 1e-12 * alpha.max(), 0, np.minimum(alpha, cost))
+
+    def flaw(theta: Array, alpha: Array) -> float:
+        """How far the optimality conditions are from holding."""
+        margins, top = A @ theta, alpha.max()
+        unbalanced = abs(penalised * theta - alpha @ A).max() / (alpha @ abs(A)).max()
+        wrong_side = np.maximum((margins - 1) * alpha / top, (1 - margins) * (1 - alpha / cost))
+        return float(max(unbalanced, wrong_side.max()))
+
+    return (
+        (exact, alpha) if flaw(exact, alpha) <= max(flaw(theta, rough), 1e-10) else (theta, rough)
+    )
