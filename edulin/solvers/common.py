@@ -56,6 +56,7 @@ def _independent_directions(space: Space, lam: float) -> Array:
     so that of all the best weights we find the shortest."""
     X = space.Z[:, :-1]
     n, d = X.shape
+    X = X if space.centre is None else X - X.mean(axis=0)  # again: the first means were rounded
     lengths = np.sqrt(np.einsum("ij,ij->j", X, X) / n + lam)
     unused = lengths == 0
     lengths[unused] = abs(X).max() or 1.0
@@ -63,7 +64,7 @@ def _independent_directions(space: Space, lam: float) -> Array:
     triangle = np.linalg.qr(scaled, mode="r") if len(scaled) > d else scaled
     _, spreads, axes = np.linalg.svd(triangle / np.sqrt(n), full_matrices=False)
     noise = _noise(space, np.where(unused, np.inf, lengths))
-    kept = spreads > max(EPSILON * max(n, d) * spreads[0], 0 if lam else 2 * noise)
+    kept = spreads > max(EPSILON * max(n, d) * spreads[0], 0 if lam else 4 * noise)
     basis: Array = axes[kept].T / spreads[kept] / lengths[:, None]
     if kept.sum() < d:
         row_space = np.linalg.qr(axes[kept].T * lengths[:, None])[0]

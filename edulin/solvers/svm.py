@@ -76,7 +76,7 @@ def _interior_point(A: Array, penalised: Array, cost: float) -> tuple[Array, Arr
     slacks[1] = 2
     for _ in range(200):
         gap = np.vdot(slacks, prices)
-        if gap < 1e-13 * (penalised @ theta**2 / 2 + cost * slacks[1].sum()):
+        if gap < 1e-15 * (penalised @ theta**2 / 2 + cost * slacks[1].sum()):
             break
         moves = _newton_step(A, penalised, theta, slacks, prices, gap)
         if not all(np.isfinite(move).all() for move in moves):
@@ -121,28 +121,34 @@ def _polish(
     A: Array, penalised: Array, cost: float, theta: Array, slacks: Array, prices: Array
 ) -> tuple[Array, Array]:
     """Now that it is clear which rows lie on the margin, put them exactly there."""
-    outside = slacks[0] > prices[0] / prices[0].max()
-    inside = slacks[1] > prices[1] / cost
-    rough = np.where(outside & (prices[0] < 1e-9 * prices[0].max()), 0.0, prices[0])
-    alpha, on = np.where(outside, 0.0, np.where(inside, cost, prices[0])), ~(outside | inside)
+    outside, inside = slacks[0] > prices[0] / prices[0].max(), slacks[1] > prices[1] / cost
+    for _ in range(10):
+        guess = np.where(outside, 0.0, np.where(inside, cost, prices[0]))
+        exact, alpha = _on_the_margin(A, penalised, theta, guess, ~(outside | inside))
+        margins, dust = A @ exact, 1e-11 * alpha.max()
+        if max(-alpha.min(), alpha.max() - cost) > dust:  # it was not so clear: sort again
+            outside, inside = outside | (alpha < -dust), inside | (alpha > cost + dust)
+        elif (wrong := np.where(outside, 1 - margins, inside * (margins - 1)) > 1e-9).any():
+            outside, inside = outside & ~wrong, inside & ~wrong
+        else:
+            on_margin = abs(margins[~(outside | inside)] - 1).max(initial=0) < 1e-8
+            unbalanced = abs(penalised * exact - alpha @ A).max() / (alpha @ abs(A)).max()
+            if on_margin and unbalanced < 1e-9:
+                return exact, np.where(alpha < dust, 0.0, np.minimum(alpha, cost))
+            break
+    return theta, np.where(prices[0] < 1e-7 * prices[0].max() * slacks[0], 0.0, prices[0])
+
+
+def _on_the_margin(
+    A: Array, penalised: Array, theta: Array, alpha: Array, on: Array
+) -> tuple[Array, Array]:
+    """The least change to θ and α[on] that gives those rows a margin of 1, and w = Σ α·y·x."""
     left, spreads, axes = np.linalg.svd(A[on], full_matrices=False)
-    kept = spreads > 1e-12 * spreads.max(initial=0)
+    kept = spreads > 1e-10 * spreads.max(initial=0)
     left, spreads, axes = left[:, kept], spreads[kept], axes[kept]
-    exact = theta + (left.T @ (1 - A[on] @ theta) / spreads) @ axes
-    # Within the directions that keep those rows there, go to where the gradient is 0.
-    free = np.eye(len(theta)) - axes.T @ axes
-    pulled = free @ (alpha @ A - penalised * exact)
-    exact += free @ np.linalg.lstsq(free * penalised @ free + axes.T @ axes, pulled, rcond=1e-13)[0]
-    alpha[on] += left @ (axes @ (penalised * exact - alpha @ A) / spreads)
-    alpha = np.where(alpha < 1e-12 * alpha.max(), 0, np.minimum(alpha, cost))
-
-    def flaw(theta: Array, alpha: Array) -> float:
-        """How far the optimality conditions are from holding."""
-        margins, top = A @ theta, alpha.max()
-        unbalanced = abs(penalised * theta - alpha @ A).max() / (alpha @ abs(A)).max()
-        wrong_side = np.maximum((margins - 1) * alpha / top, (1 - margins) * (1 - alpha / cost))
-        return float(max(unbalanced, wrong_side.max()))
-
-    return (
-        (exact, alpha) if flaw(exact, alpha) <= max(flaw(theta, rough), 1e-10) else (theta, rough)
-    )
+    theta = theta + (left.T @ (1 - A[on] @ theta) / spreads) @ axes
+    free = np.eye(len(theta)) - axes.T @ axes  # the moves that keep those margins
+    pulled = free @ (alpha @ A - penalised * theta)
+    theta += free @ np.linalg.lstsq(free * penalised @ free + axes.T @ axes, pulled, rcond=1e-13)[0]
+    alpha[on] += left @ (axes @ (penalised * theta - alpha @ A) / spreads)
+    return theta, alpha
