@@ -6,9 +6,11 @@ To read the source, start with `rules.py` and then `trainers.py`.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from edulin import datasets, metrics, rules, theory
+from edulin import datasets, metrics, rules, text, theory
+from edulin.checking import check
 from edulin.diagnosis import ConvergenceWarning
 from edulin.experiments import repeat, sweep
+from edulin.files.tables import load_table
 from edulin.model import Model
 from edulin.multiclass import one_vs_rest
 from edulin.rules import Rule
@@ -32,7 +34,9 @@ __all__ = [
     "Rule",
     "Runs",
     "Trace",
+    "check",
     "datasets",
+    "load_table",
     "metrics",
     "one_vs_rest",
     "repeat",
@@ -41,6 +45,7 @@ __all__ = [
     "solve_regression",
     "solve_svm",
     "sweep",
+    "text",
     "theory",
     "train_logistic",
     "train_logistic_sgd",

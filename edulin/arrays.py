@@ -1,5 +1,6 @@
 """Names for array types, and the few operations that differ between dense and sparse."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -66,3 +67,15 @@ def slices(count: int, size: int) -> list[slice]:
     """Cut range(count) into pieces of `size`, to keep temporary arrays small."""
     size = max(size, 1)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def once_each(measure: Callable[[Array], Array], rows: Array) -> Array:
+    """measure(rows), without measuring again a row that equals the one before it."""
+    new = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+    return np.asarray(measure(rows[new])[new.cumsum() - 1])
+
+
+def models_at_once(n: int, d: int) -> int:
+    """How many models to score in one product: few enough to stay in the cache, unless X is so
+    wide that reading it again costs more."""
+    return max(2**16 // n, min(d, 64, 2**22 // n))

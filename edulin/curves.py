@@ -5,7 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse, read_only, slices, total_length
+from edulin.arrays import (
+    Array,
+    Matrix,
+    is_sparse,
+    models_at_once,
+    once_each,
+    read_only,
+    slices,
+    total_length,
+)
 from edulin.model import scores, share_wrong
 from edulin.record import Record
 from edulin.rules import Rule
@@ -36,13 +45,12 @@ def for_each(
 ) -> Array:
     """Measure the scores of many models (w, b), a few at a time and once for each distinct one."""
     X = X if is_sparse(X) else np.asarray(X, order="F" if X.shape[1] < 16 else "C")
-    size, results = total_length(X), []
-    at_once = max(2**16 // X.shape[0], min(X.shape[1], 64, 2**22 // X.shape[0]))
+    size = total_length(X)
+    at_once = models_at_once(*X.shape)
+
+    def measured(weights: Array) -> Array:
+        parts = slices(len(weights), at_once)
+        return np.concatenate([measure(scores(X, weights[part], rule, size)) for part in parts])
+
     with np.errstate(all="ignore"):
-        for weights in pieces:
-            moved = np.append(True, (weights[1:] != weights[:-1]).any(axis=1))
-            distinct = weights[moved]
-            parts = slices(len(distinct), at_once)
-            values = np.concatenate([measure(scores(X, distinct[p], rule, size)) for p in parts])
-            results.append(values[moved.cumsum() - 1])
-    return np.concatenate(results)
+        return np.concatenate([once_each(measured, weights) for weights in pieces])

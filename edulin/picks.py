@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Array, Matrix, dense, squared_lengths
+from edulin.arrays import Array, Matrix, dense, is_sparse, squared_lengths
 from edulin.inputs import Data
 from edulin.orders import Order
 from edulin.rates import Falling, Rate
@@ -16,18 +16,41 @@ from edulin.space import CentredSparse, Space, can_whiten, preconditioned, resca
 Spaces = dict[tuple[bool, bool], Space]  # lets the runs of a sweep share one scaled copy
 
 
+def with_order(given: Settings, data: Data) -> Settings:
+    if given.order is not None:
+        return given
+    if _is_automatic(given) and is_sparse(data.Z):  # random draws would miss some rare words
+        return replace(given, order="shuffle", picked=frozenset(["order"]))
+    return replace(given, order="random")
+
+
+def _is_automatic(given: Settings) -> bool:
+    """Is the rate left to edulin? The perceptron's and Pegasos' are in the book."""
+    pegasos = given.method.rule == rules.hinge and given.lam is not None
+    return given.lr is None and given.method.step != "update" and not pegasos
+
+
+def _has_unit_rows(X: Matrix) -> bool:
+    """Sparse rows of length 1, such as TF-IDF's, are weighted already. Rescaling would undo it."""
+    if not is_sparse(X):
+        return False
+    lengths = squared_lengths(X)
+    return bool(((abs(lengths - 1) < 1e-6) | (lengths == 0)).all())
+
+
 def complete(given: Settings, data: Data, order: Order, spaces: Spaces) -> tuple[Settings, Space]:
     """Fill in what was not given. Afterwards lr is None only for Pegasos' own rate."""
     step, is_svm = given.method.step, given.method.rule == rules.hinge
     pegasos = is_svm and given.lr is None and given.lam is not None
     if pegasos and given.lam == 0:
         raise ValueError("Pegasos' rate 1/(lam*t) needs lam above 0. Raise lam, or give lr too.")
-    automatic = given.lr is None and step != "update" and not pegasos
+    automatic = _is_automatic(given)
+    weighted = automatic and _has_unit_rows(data.X)
     picks: dict[str, Any] = {}
-    if given.standardize is None and automatic and given.lam is None:
+    if given.standardize is None and automatic and given.lam is None and not weighted:
         picks["standardize"] = True
     if is_svm and automatic:
-        picks["lam"] = min(1 / order.n, 0.01)
+        picks["lam"] = min((0.5 if weighted else 1) / order.n, 0.01)
     if given.max_iter is None and given.epochs is None:
         picks["max_iter"] = _steps(given, order, automatic)
     if given.seed is None and given.is_random:
@@ -59,7 +82,9 @@ def complete(given: Settings, data: Data, order: Order, spaces: Spaces) -> tuple
             and "max_iter" in picks
         ):
             picks["tol"] = _tolerance(data, space)
-    chosen = set(picks) | ({"fit_intercept"} if given.fit_intercept is None else set())
+    chosen = (
+        given.picked | set(picks) | ({"fit_intercept"} if given.fit_intercept is None else set())
+    )
     return replace(settings, **picks, picked=frozenset(chosen)), space
 
 
@@ -105,6 +130,10 @@ def _rate(settings: Settings, space: Space, order: Order) -> Rate:
         return rate / order.n if settings.reduction == "sum" else rate
     lengths = squared_lengths(space.Z)
     alone = {"logistic": lengths.mean() / 8, "hinge": lengths.mean() / 4, "squared": lengths.max()}
+    if (
+        is_sparse(space.Z) and rule.classifies
+    ):  # few rows share a weight, so none undoes a wild step
+        alone[rule.name] *= 4
     smallest = size if order.name == "random" else order.n % size or size
     curvature = alone[rule.name] / smallest + together + shrink
     return Falling(1 / (float(curvature) or 1.0), max(budget(settings, order), 1))

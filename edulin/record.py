@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.arrays import Array, once_each, read_only
 from edulin.engine.history import History
 from edulin.engine.job import Job
 from edulin.engine.perceptron import visit_budget
@@ -46,6 +46,15 @@ class Record:
     def weights(self, marks: Array) -> Iterator[Array]:
         """(w, b) after each step in `marks`, in pieces."""
         return map(self.space.to_model, self.history.thetas(marks))
+
+    def losses(self, marks: Array) -> Array:
+        """J after each step in `marks`."""
+        with np.errstate(all="ignore"):
+            pieces = [
+                once_each(lambda t: self.job.objective(t[:, None])[:, 0], theta)
+                for theta in self.history.thetas(marks)
+            ]
+        return read_only(np.concatenate(pieces))
 
     def visits(self) -> tuple[Array, int]:
         """For a one-row run: the visit at which each step came, and how many visits count.

@@ -68,7 +68,7 @@ class Settings:
     method: Method
     lr: Rate | None = None
     lam: float | None = None
-    order: Any = "random"
+    order: Any = None
     ties: str = "mistake"
     reduction: str = "sum"
     batch_size: int = 1

@@ -92,21 +92,13 @@ class Trace(Model):
     @cached_property
     def losses(self) -> Array:
         """J at the start and after each step."""
-        losses, job = self._own_curve.losses, self.record.job
-        if not job.penalty.any():
-            return losses
-        thetas = self.record.history.thetas(self._own_curve.steps)
-        with np.errstate(all="ignore"):
-            return read_only(losses + np.concatenate(list(map(job.cost_of_size, thetas))))
-
-    @property
-    def error_rates(self) -> Array:
-        """The training error at the start and after each step."""
-        return self._own_curve.error_rates
+        return self.record.losses(np.arange(self.steps + 1))
 
     @cached_property
-    def _own_curve(self) -> Curve:
-        return Curve(self.record, self.record.data.X, self.record.data.y, np.arange(self.steps + 1))
+    def error_rates(self) -> Array:
+        """The training error at the start and after each step."""
+        data = self.record.data
+        return Curve(self.record, data.X, data.y, np.arange(self.steps + 1)).error_rates
 
     def curve(self, X: Any, y: Any, every: str = "step") -> Curve:
         """`.losses` and `.error_rates` on other data, after every "step" or "epoch"."""

@@ -4,7 +4,8 @@ Give `lr` and you get the book's rule, verbatim, on your data. Leave it out and 
 the settings; `print(trace)` says which.
 
 All take `max_iter` or `epochs`, `fit_intercept`, `w_init`, `b_init`, `standardize`, `seed` and
-`progress`. All but the perceptron take `tol`, `target_loss` and `precondition`.
+`progress`. All but the perceptron take `tol`, `target_loss` and `precondition`. Rows are drawn
+in the order "random" unless you give another.
 """
 
 from collections.abc import Callable
@@ -71,7 +72,7 @@ def train_logistic_sgd(
     y: Any,
     lr: Rate | None = None,
     *,
-    order: ArrayLike = "random",
+    order: ArrayLike | None = None,
     batch_size: int = 1,
     lam: float | None = None,
     **options: Unpack[DescentOptions],
@@ -92,7 +93,7 @@ def train_svm(
     lam: float | None = None,
     *,
     lr: Rate | None = None,
-    order: ArrayLike = "random",
+    order: ArrayLike | None = None,
     batch_size: int = 1,
     **options: Unpack[DescentOptions],
 ) -> Trace:
@@ -129,7 +130,7 @@ def train_regression_sgd(
     y: Any,
     lr: Rate | None = None,
     *,
-    order: ArrayLike = "random",
+    order: ArrayLike | None = None,
     batch_size: int = 1,
     lam: float | None = None,
     **options: Unpack[DescentOptions],
@@ -150,7 +151,7 @@ def train_rule(
     y: Any,
     lr: Rate,
     *,
-    order: ArrayLike = "random",
+    order: ArrayLike | None = None,
     batch_size: int = 1,
     lam: float | None = None,
     **options: Unpack[DescentOptions],

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse, slices
+from edulin.arrays import Array, Matrix, is_sparse, models_at_once, slices
 from edulin.inputs import Data
 from edulin.kernels.pace import Pace
 from edulin.orders import Order
-from edulin.picks import Spaces, budget, complete
+from edulin.picks import Spaces, budget, complete, with_order
 from edulin.rates import Pegasos, rates_after
 from edulin.rules import Rule
 from edulin.settings import Settings, order_of
@@ -98,7 +98,7 @@ class Job:
     def objective(self, theta: Array) -> Array:
         """J (M, R) under weights (M, R, D)."""
         J, n = np.zeros(theta.shape[:2]), self.order.n
-        for part in slices(len(theta), 2**16 // (n * self.runs)):
+        for part in slices(len(theta), models_at_once(n * self.runs, self.row_size)):
             J[part] = self.rule.loss(self.scores(theta[part]), self.y).sum(axis=-1) / n
         return J + self.cost_of_size(theta) if self.penalty.any() else J
 
@@ -122,6 +122,7 @@ class Job:
 
 def make_job(given: Settings, data: Data, spaces: Spaces) -> Job:
     """The job of a single run."""
+    given = with_order(given, data)
     order = order_of(given, data.shape[0])
     start = start_weights(given.w_init, given.b_init, data)
     settings, space = complete(given, data, order, spaces)

@@ -1,0 +1,64 @@
+"""What the benchmarks share: data, and how a race is entered and run."""
+
+import time
+from functools import lru_cache, partial
+
+import numpy as np
+import pytest
+
+import edulin
+
+
+@lru_cache(maxsize=2)
+def data(n, d, kind="noisy"):
+    """Normal features. "noisy" classes overlap by about 15%, "clean" ones are separable."""
+    if kind == "clean":
+        return edulin.datasets.separable(n, d, margin=0.1, seed=1)
+    rng = np.random.default_rng(1)
+    X, w = rng.normal(size=(n, d)), rng.normal(size=d)
+    y = X @ w / np.linalg.norm(w) + 0.2 + 0.5 * rng.normal(size=n)
+    return X, y if kind == "real" else np.where(y > 0, 1.0, -1.0)
+
+
+def measure(benchmark, call, seconds=0.6):
+    """After one call to warm up, repeat for about `seconds`, and at least three times if it is short."""
+    start = time.perf_counter()
+    result = call()
+    once = time.perf_counter() - start
+    benchmark.pedantic(call, rounds=max(int(seconds / once), 3 if once < 4 else 1))
+    return result
+
+
+class Races:
+    """Each race is a function that gives (edulin's call, the peer's, a check that they agree)."""
+
+    def __init__(self):
+        self.entries = []
+
+    def add(self, work, peer, target, setup, *arguments):
+        self.entries.append(
+            pytest.param(work, peer, target, partial(setup, *arguments), id=f"{work} vs {peer}")
+        )
+
+    def as_test(self):
+        results = {}
+
+        @pytest.mark.parametrize("side", ["edulin", "peer"])
+        @pytest.mark.parametrize(("work", "peer", "target", "setup"), self.entries)
+        def test(benchmark, work, peer, target, setup, side):
+            ours, theirs, agree = setup()
+            benchmark.group = f"{work} | {peer}"
+            benchmark.extra_info.update(side=side, target=target)
+            if side == "edulin":
+                results[benchmark.group] = measure(benchmark, ours)
+            else:
+                agree(
+                    results.pop(benchmark.group) if benchmark.group in results else ours(),
+                    measure(benchmark, theirs),
+                )
+
+        return test
+
+
+def same(ours, theirs):
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-8)

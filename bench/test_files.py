@@ -1,0 +1,85 @@
+"""From a file to a result."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from harness import Races, data, same
+
+import edulin
+
+races, scratch = Races(), TemporaryDirectory()
+
+WITH_EDULIN = """
+import sys, edulin
+texts, y = edulin.text.load_topics(sys.argv[1])
+bag = edulin.text.BagOfWords()
+model = edulin.one_vs_rest(edulin.train_svm, bag.fit_transform(texts[:27000]), y[:27000], seed=0)
+print(model.score(bag.transform(texts[27000:]), y[27000:]))
+"""
+WITH_SKLEARN = """
+import sys, pandas
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+from sklearn.linear_model import SGDClassifier
+y, texts = pandas.read_csv(sys.argv[1], sep="\\t", header=None, quoting=3).T.to_numpy()
+bag = TfidfVectorizer(analyzer=str.split)
+model = {}().fit(bag.fit_transform(texts[:27000]), y[:27000])
+print(model.score(bag.transform(texts[27000:]), y[27000:]))
+"""
+
+
+@cache
+def corpus():
+    """NLPCC 2017's headlines where they are at hand, or else generated text of the same size."""
+    if folder := os.environ.get("EDULIN_COURSE_DATA"):
+        return Path(folder, "news_nlpcc2017", "test.word")
+    rng, path = np.random.default_rng(0), Path(scratch.name, "news.tsv")
+    topics = rng.integers(18, size=36_000)
+    words = rng.zipf(1.15, (36_000, 12)) % 3000 + 3000 * (topics[:, None] + 1) * (
+        rng.random((36_000, 12)) < 0.15
+    )
+    lines = (
+        f"topic{t}\t" + " ".join(chr(0x4E00 + w // 300) + chr(0x4E00 + w % 300) for w in row)
+        for t, row in zip(topics, words, strict=True)
+    )
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def news(estimator):
+    def process(code):
+        return lambda: float(subprocess.check_output([sys.executable, "-c", code, path]))
+
+    def as_accurate(mine, other):
+        assert mine > other - 0.01
+
+    path = corpus()
+    return process(WITH_EDULIN), process(WITH_SKLEARN.format(estimator)), as_accurate
+
+
+@cache
+def table(delimiter):
+    path = Path(scratch.name, f"table{ord(delimiter)}.txt")
+    np.savetxt(path, np.column_stack(data(1_000_000, 4)), "%.6g", delimiter)
+    return (
+        lambda: edulin.load_table(path).X,
+        lambda: np.loadtxt(path, delimiter=delimiter)[:, :-1],
+        same,
+    )
+
+
+for estimator in ("LinearSVC", "SGDClassifier"):
+    races.add(
+        "18 news topics, file to score, as a whole process",
+        f"pandas and `{estimator}`",
+        1,
+        news,
+        estimator,
+    )
+races.add("`load_table`, 1,000,000 × 5", "`numpy.loadtxt`", 0.5, table, ",")
+test_race = races.as_test()

@@ -1,0 +1,3 @@
+from edulin.cli import main
+
+raise SystemExit(main())

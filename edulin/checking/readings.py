@@ -1,0 +1,102 @@
+"""The ways in which a student's arrays can be a history of (w, b)."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edulin.arrays import Array, dense
+from edulin.inputs import columns_of_ones
+from edulin.record import Record
+
+
+class Reading(NamedTuple):
+    weights: Array  # (steps + 1, d + 1): the start first, and the bias last
+    blur: Array  # how far each may have been rounded
+    steps: Array  # the student's step number for each row
+
+
+def tables(record: Record, weights: Any, biases: Any) -> list[Array]:
+    """The history with its bias last, for each place where the student may have put it."""
+    W, d = _numbers(weights, "weights"), record.data.shape[1]
+    if biases is not None:
+        B = _numbers(biases, "biases")
+        if B.shape != (len(W), 1):
+            raise ValueError(
+                f"There are {len(W)} rows of weights but {B.size} biases. Give one for each."
+            )
+        found = [np.hstack([W, B])]
+    else:
+        found = [W, np.roll(W, -1, axis=1)]
+    width, zeros = found[0].shape[1], np.zeros((len(W), 1))
+    if width == d + 1:
+        return found
+    if width == d and not record.data.has_bias:
+        ones = columns_of_ones(record.data.X)[:1]  # that column's weight is the student's bias
+        moved = [np.insert(table[:, :-1], j, table[:, -1], axis=1) for j in ones for table in found]
+        if plain := [W] * (biases is None) + moved:
+            return [np.hstack([table, zeros]) for table in plain]
+    raise ValueError(
+        f"Each row of weights has {W.shape[1]} number(s), but the trace has {d} weight(s) and "
+        f"{'a' if record.data.has_bias else 'no'} bias. Give a row for each step, with the bias "
+        "first, last or as biases=. If your program has no bias, train with fit_intercept=False."
+    )
+
+
+def _numbers(given: Any, name: str) -> Array:
+    try:
+        values = np.array(given, dtype=float, ndmin=1)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold only numbers, and as many for every step.") from None
+    return values.reshape(len(values), -1) if len(values) else values.reshape(0, 1)
+
+
+def readings(record: Record, table: Array) -> Iterator[Reading]:
+    """With and without the start as its first row. A perceptron's may also list every visit."""
+    start, blur = record.space.to_model(record.job.theta), blur_of(record, table)
+    has_start = len(table) and (abs(table[0] - start[0]) <= blur[0] + 1e-6 * abs(start[0])).all()
+    for skip in (1, 0) if has_start else (0,):
+        weights = np.vstack([start, table[skip:]])
+        reading = Reading(weights, np.vstack([0 * start, blur[skip:]]), np.arange(len(weights)))
+        yield reading
+        moved = np.append(True, (weights[1:] != weights[:-1]).any(axis=1))
+        if record.is_perceptron and not moved.all():
+            yield Reading(*(part[moved] for part in reading))
+
+
+def blur_of(record: Record, table: Array) -> Array:
+    """How much rounding for print may have moved each number.
+
+    Short numbers are no sign of rounding where the right ones are as short, as on whole-number data.
+    """
+    right = np.concatenate(list(record.weights(np.arange(min(record.history.steps, 20) + 1))))
+    if record.is_perceptron and not callable(record.settings.lr):
+        some = dense(record.job.Z[: 1 + 10**5 // table.shape[1]])
+        right = np.vstack([right, record.space.to_model(some * record.settings.lr)])
+    finite = np.where(abs(table) < 1e290, table, 0)
+    w_blur, decimals = _blur(finite[:, :-1], right[:, :-1], 0)
+    return np.hstack([w_blur, _blur(finite[:, -1:], right[:, -1:], min(decimals, 2))[0]])
+
+
+def _blur(values: Array, right: Array, fewest: int) -> tuple[Array, int]:
+    decimals = _decimals(values, fewest)
+    digits = max(_decimals(values / _leading(values), 0), 2)
+    blur = np.zeros(values.shape)
+    if _decimals(right, 0) > decimals and (decimals or abs(values).max(initial=0) >= 1000):
+        blur += 0.5 * 10.0**-decimals
+    if _decimals(right / _leading(right), 0) > digits and (decimals or blur.any()):
+        blur = np.maximum(blur, 0.5 * 10.0**-digits * _leading(values) * (values != 0))
+    return blur, decimals
+
+
+def _leading(values: Array) -> Array:
+    """The power of ten of each value's first digit."""
+    return np.asarray(10.0 ** np.floor(np.log10(np.where(abs(values) < 1e-290, 1, abs(values)))))
+
+
+def _decimals(values: Array, fewest: int) -> int:
+    """How many decimals it takes to write them all, up to 12."""
+    for decimals in range(fewest, 12):
+        if (abs(values.round(decimals) - values) <= 1e-13 * abs(values) + 1e-15).all():
+            return decimals
+    return 12

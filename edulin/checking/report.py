@@ -1,0 +1,170 @@
+"""`check`, and its verdict in words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from edulin.arrays import Array
+from edulin.checking.readings import Reading, blur_of, readings, tables
+from edulin.checking.slips import find_slip
+from edulin.checking.walking import Failure, Variation, Walk
+from edulin.explaining import arithmetic
+from edulin.layout import counted, figure, vector
+from edulin.record import Record
+from edulin.trace import Trace
+
+MOST_CELLS = 20_000_000  # of X, which is made dense
+ALIASED = (
+    "Every row of the history is the same aliased array: `w += ...` changes it in place, "
+    "so append w.copy()."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """True if the program is right, so `assert edulin.check(...)` works and shows the diagnosis."""
+
+    ok: bool
+    diagnosis: str
+    step: int | None = None  # the first wrong one, from 1; 0 is the start
+    slip: str | None = None  # None where no known slip fits
+    expected: Array | None = None  # (w, b) after that step
+    actual: Array | None = None
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return self.diagnosis
+
+    def __repr__(self) -> str:
+        """Short enough that pytest shows all of it."""
+        if self.ok:
+            return self.diagnosis
+        return (
+            f"<Step {self.step} is wrong. {self.slip or 'No known slip fits; print the report.'}>"
+        )
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.diagnosis)
+
+
+def check(trace: Trace, weights: Any, biases: Any = None) -> Report:
+    """Hold your own history of weights against the trace's rule and settings.
+
+    Each step is judged from your own previous row, so your random draws need not match. The
+    bias may be first, last or in `biases`; the start row is optional; rounding is allowed for.
+
+    >>> import edulin
+    >>> trace = edulin.train_perceptron([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> check(trace, [[0, 0], [3, 3], [2, 2]], biases=[0, 0, 0])
+    <Step 1 is wrong. The bias is frozen: it must move too, by lr*pull.>
+    """
+    record = _checkable(trace)
+    if not np.size(np.asarray(weights, dtype=object)):  # a program that never stepped
+        weights, biases = np.empty((0, len(trace.w) + 1)), None
+    with np.errstate(all="ignore"):
+        layouts, failed = tables(record, weights, biases), []
+        for reading in (reading for table in layouts for reading in readings(record, table)):
+            walk = Walk(record, reading)
+            failure = walk.first_failure(Variation())
+            if failure is None or _overflowed(walk, failure):
+                return _approval(walk, trace)
+            failed.append((walk, failure))
+        return _other_start(record, layouts) or _diagnosis(layouts[0], failed)
+
+
+def _checkable(trace: Trace) -> Record:
+    if not isinstance(trace, Trace) or trace.record.settings.method.step == "newton":
+        raise ValueError("The first argument must be the trace of one of the train_ functions.")
+    n, d = trace.record.data.shape
+    if n * d > MOST_CELLS:
+        raise ValueError(f"X is over the limit of {MOST_CELLS:,} cells. Check on fewer rows.")
+    return trace.record
+
+
+def _overflowed(walk: Walk, failure: Failure) -> bool:
+    """A right program blows up too where the rule does, and then nothing can be compared."""
+    return not (abs(failure.expected) < 1e290).all()
+
+
+def _approval(walk: Walk, trace: Trace) -> Report:
+    if not walk.steps and trace.steps and not walk.record.is_perceptron:
+        raise ValueError("The history holds no steps. Append a copy of the weights after each one.")
+    words = f"OK: the rule holds for {counted(walk.steps, 'step')}."
+    if not walk.record.is_perceptron and walk.steps != trace.steps:
+        words += f" (The trace took {trace.steps:,}.)"
+    return Report(True, words)
+
+
+def _other_start(record: Record, layouts: list[Array]) -> Report | None:
+    start = record.space.to_model(record.job.theta[0])
+    for table in layouts:
+        if len(table) > 3 and (table[0] != start).any() and (table[1:] != table[0]).any():
+            walk = Walk(record, Reading(table, blur_of(record, table), np.arange(len(table))))
+            if walk.first_failure(Variation()) is None:
+                slip = "The later steps are right, but the start differs: train with your w_init and b_init."
+                lines = [
+                    "Step 0 is wrong.",
+                    *_side_by_side(start, table[0]),
+                    f"Likely slip: {slip}",
+                ]
+                return Report(False, "\n".join(lines), 0, slip, start, table[0])
+    return None
+
+
+def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
+    """Of all the readings, tell of one that a slip explains, or else of the one that gets furthest."""
+    failed.sort(key=lambda pair: -pair[1].k)
+    inner = table[:, 1:-1] if table.shape[1] > 2 else table[:, :1]  # weights, wherever the bias is
+    frozen = len(table) > 2 and (inner[1:] == inner[1]).all() and inner[1].any()
+    for walk, failure in failed:
+        if slip := find_slip(walk, failure):
+            return _report(walk, failure, slip)
+    walk, failure = failed[0]
+    if frozen and failure.k <= walk.steps:
+        return _report(*min(failed, key=lambda pair: pair[1].k), ALIASED)
+    if walk.record.settings.is_random and walk.job.order.batch_size > 1 and failure.k == 1:
+        raise ValueError(
+            "Random mini-batches cannot be told from the weights. Train with your own batches "
+            'as the order, such as order=[[0, 5], [3, 1]], or use order="cyclic" in both.'
+        )
+    if failure.k > walk.steps:
+        slip = "The run stops while mistakes remain: go on until a whole pass makes none."
+    elif failure.rows is None:
+        slip = "The run goes on when it should have stopped: no row is left to update."
+    return _report(walk, failure, slip)
+
+
+def _report(walk: Walk, failure: Failure, slip: str | None) -> Report:
+    record, reading, k = walk.record, walk.reading, failure.k
+    stopped = k > walk.steps
+    step = int(reading.steps[-1] + 1 if stopped else reading.steps[k])
+    expected, actual = walk.space.to_model(failure.expected), reading.weights[min(k, walk.steps)]
+    lines = [
+        f"Step {step} is {'missing' if stopped else 'wrong'}.",
+        *_side_by_side(expected, actual),
+    ]
+    if failure.rows is not None:
+        free = record.settings.is_random and record.is_one_row and not stopped
+        lines.append("No row gives your step. The nearest:" if free else "The rule's step:")
+        before, after = record.space.from_model(np.array([reading.weights[k - 1], expected]))
+        rates = walk.pace.rates[k - 1, 0], walk.pace.bias_rates[k - 1, 0]
+        lines += ["  " + line for line in arithmetic(record, failure.rows, before, after, *rates)]
+    lines.append(
+        f"Likely slip: {slip}" if slip else "No known slip fits. Compare the arithmetic with yours."
+    )
+    if not record.space.is_plain:
+        lines.append(
+            "This trace trained on rescaled or centred features. For the book's rule verbatim, "
+            "give lr, or for Pegasos pass fit_intercept=False."
+        )
+    return Report(False, "\n".join(lines), step, slip, expected, actual)
+
+
+def _side_by_side(expected: Array, actual: Array) -> list[str]:
+    return [
+        f"  {name}: w = {vector(weights[:-1])}, b = {figure(weights[-1])}"
+        for name, weights in (("expected", expected), ("  actual", actual))
+    ]

@@ -1,0 +1,64 @@
+"""The command line: `edulin demo`, `edulin train` and `edulin text`."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+
+from edulin import __version__
+from edulin.cli import demo, topics, train
+from edulin.cli.common import Parser
+
+_OPTIONS = "lam|reduction|target|columns|skip|encoding|order|ties"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a console that cannot show a character gets its code
+            stream.reconfigure(errors="backslashreplace")
+    parser = Parser(
+        prog="edulin", description="Linear models for homework.", epilog="Start with: edulin demo"
+    )
+    parser.add_argument("--version", action="version", version=f"edulin {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="{demo,train,text}")
+    for command in (demo, train, topics):
+        command.add_to(commands)
+    options = parser.parse_args(arguments)
+    try:
+        with warnings.catch_warnings(action="default"):
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        about_a_file = isinstance(error, OSError) and error.filename
+        _say(
+            "error",
+            f"{error.filename}: {error.strerror}. Check the path." if about_a_file else error,
+        )  # type: ignore[attr-defined]
+        return 1
+    return 0
+
+
+def _say(kind: str, message: object) -> None:
+    """Print a message of the library's, with its advice spelled as flags."""
+    words = re.sub(rf"\b({_OPTIONS})=(\[[\d, ]+\]|['\"]?[\w.-]*\w['\"]?)", _as_flag, str(message))
+    for python, flag in {
+        "standardize=True": "--standardize",
+        "fit_intercept=True": "--fit-intercept",
+        "pocket()": "--pocket",
+        "`columns`": "--columns",
+        "edulin.text.load_topics": "edulin text",
+        " max_iter": " --max-iter",
+    }.items():
+        words = words.replace(python, flag)
+    print(f"edulin: {kind}: {words}", file=sys.stderr)
+
+
+def _as_flag(found: re.Match[str]) -> str:
+    return f"--{found[1]} " + re.sub(r"""[][,'"]""", "", found[2])

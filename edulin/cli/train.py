@@ -1,0 +1,259 @@
+"""`edulin train`: a result from a data file."""
+
+import json
+import math
+import warnings
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import edulin
+from edulin.arrays import Array
+from edulin.cli.common import add_command, confusion_table, plotting, save_figure, wants_bar
+from edulin.files.tables import Table
+from edulin.labels import as_column, find_classes
+from edulin.layout import figure
+from edulin.multiclass import OneVsRest
+from edulin.saving import replacing
+from edulin.settings import read_seed
+
+RULES: dict[str, Any] = {
+    "perceptron": edulin.train_perceptron,
+    "logistic": edulin.train_logistic,
+    "logistic-sgd": edulin.train_logistic_sgd,
+    "svm": edulin.train_svm,
+    "regression": edulin.train_regression,
+    "regression-sgd": edulin.train_regression_sgd,
+    "solve-logistic": edulin.solve_logistic,
+    "solve-svm": edulin.solve_svm,
+    "solve-regression": edulin.solve_regression,
+}
+SWITCH = {"action": BooleanOptionalAction}
+OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
+    "lr": ({"type": float}, "the learning rate; leave it out and edulin picks the settings"),
+    "lam": ({"type": float}, "the penalty (lam/2)*|w|^2"),
+    "max_iter": ({"type": int}, "the budget in steps"),
+    "epochs": ({"type": int}, "or in passes over the rows"),
+    "order": ({}, "random, cyclic, shuffle, shuffle_once, first, or rows such as 0,2,2"),
+    "ties": ({}, "for the perceptron, a score of 0 is: mistake, positive or negative"),
+    "reduction": ({}, "a batch step takes the rows' sum (the default) or mean"),
+    "batch_size": ({"type": int}, "rows in a mini-batch"),
+    "tol": ({"type": float}, "stop once a pass moves the weights by less"),
+    "target_loss": ({"type": float}, "stop once J is under this"),
+    "w_init": ({"type": float, "nargs": "+"}, "the starting weights"),
+    "b_init": ({"type": float}, "the starting bias"),
+    "fit_intercept": (SWITCH, "fit a bias (by default, unless a column is all ones)"),
+    "standardize": (SWITCH, "train on standardised features"),
+    "precondition": (SWITCH, "even out the directions of X"),
+    "seed": ({"type": int}, "for the order of the rows and the split"),
+}
+EXAMPLES = """
+  edulin train perceptron points.txt --order cyclic --trace steps.csv
+  edulin train logistic train.csv --lr 0.01 --reduction mean --test test.csv
+  edulin train svm iris.csv --target species --split 0.25 --plot result.png
+  edulin train solve-regression houses.csv --columns area rooms --json"""
+Sets = dict[str, tuple[Array, Array]]
+
+
+def add_to(commands: Any) -> None:
+    parser: ArgumentParser = add_command(
+        commands, "train", run, "train a model on a table", EXAMPLES
+    )
+    parser.add_argument(
+        "rule",
+        metavar="RULE",
+        choices=RULES,
+        type=lambda s: s.replace("_", "-"),
+        help=", ".join(RULES),
+    )
+    parser.add_argument("file", metavar="FILE", help="a table with a row for each example")
+    reading = parser.add_argument_group("the data")
+    reading.add_argument("--target", default=-1, help="y's name, or number from 0 (default: last)")
+    reading.add_argument("--columns", nargs="+", help="the features (default: all the others)")
+    reading.add_argument("--skip", type=int, default=0, help="lines to pass over first")
+    reading.add_argument("--encoding", help="if not UTF-8: gb18030, utf-16, cp1252, ...")
+    testing = reading.add_mutually_exclusive_group()
+    testing.add_argument("--test", metavar="FILE", help="a table to test on")
+    testing.add_argument("--split", type=float, metavar="SHARE", help="test on this share of FILE")
+    training = parser.add_argument_group("the trainer")
+    for name, (how, words) in OPTIONS.items():
+        training.add_argument("--" + name.replace("_", "-"), help=words, **how)
+    output = parser.add_argument_group("the result")
+    output.add_argument(
+        "--pocket", action="store_true", help="use the weights with the fewest errors"
+    )
+    output.add_argument("--trace", metavar="CSV", help="save every step")
+    output.add_argument("--plot", metavar="IMAGE", help="save a figure")
+    output.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(given: Namespace) -> None:
+    inputs = [Path(path).resolve() for path in (given.file, given.test) if path]
+    outputs = [Path(path).resolve() for path in (given.trace, given.plot) if path]
+    if len({*inputs, *outputs}) < len(set(inputs)) + len(outputs):
+        raise ValueError(
+            "An output would overwrite the data or the other output. Choose another name."
+        )
+    plot = plotting() if given.plot else None
+    with ExitStack() as staged:  # the files are replaced only once everything has worked
+        csv, image = (
+            staged.enter_context(replacing(p)) if p else None for p in (given.trace, given.plot)
+        )
+        table, sets = _read(given)
+        result = _train(given, table, *sets["train"])
+        model = result.pocket() if given.pocket else result
+        scores = {name: _scores(model, X, y) for name, (X, y) in sets.items()}
+        if csv:
+            result.to_csv(csv)
+        if image:
+            save_figure(_figure(plot, model, sets), image)
+    if given.json:
+        print(json.dumps(_as_json(given.rule, result, model, table) | scores, indent=2))
+    else:
+        _show(result, model, sets, scores)
+
+
+class _Named:
+    """An array with column names, which the door reads as it would a data frame's."""
+
+    dtypes = (object,)
+
+    def __init__(self, values: Array, table: Table) -> None:
+        self.values, self.columns = values, table.names
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return self.values
+
+
+def _read(given: Namespace) -> tuple[Table, Sets]:
+    def load(path: str) -> Table:
+        return edulin.load_table(
+            path, given.target, columns=given.columns, skip=given.skip, encoding=given.encoding
+        )
+
+    table = load(given.file)
+    if given.split is not None:
+        given.seed = read_seed(given.seed)
+        X, X_test, y, y_test = edulin.datasets.train_test_split(
+            table.X, table.y, given.split, seed=given.seed
+        )
+        return table, {"train": (X, y), "test": (X_test, y_test)}
+    if not given.test:
+        return table, {"train": (table.X, table.y)}
+    test = load(given.test)
+    if len(test.names) != len(table.names) or (
+        test.target_name and table.target_name and test.names != table.names
+    ):
+        raise ValueError(
+            f"{given.test} has the columns {test.names[:12]}, but {given.file} has {table.names[:12]}. Make them agree."
+        )
+    return table, {"train": (table.X, table.y), "test": (test.X, test.y)}
+
+
+def _train(given: Namespace, table: Table, X: Any, y: Array) -> Any:
+    options = {name: value for name in OPTIONS if (value := getattr(given, name)) is not None}
+    if options.get("order", "x")[:1].isdigit():
+        options["order"] = [
+            int(row) if row.isdigit() else row for row in options["order"].split(",")
+        ]
+    exact = given.rule.startswith("solve-")
+    if exact and (unused := options.keys() - {"lam", "fit_intercept", "seed"}):
+        raise ValueError(
+            f"{given.rule} is exact, so it has no --{min(unused).replace('_', '-')}. Leave that out."
+        )
+    if exact:
+        options.pop("seed", None)
+    else:
+        options["progress"] = wants_bar(
+            max(X.size, given.max_iter or 0, (given.epochs or 0) * len(X))
+        )
+    many = "regression" not in given.rule and len(find_classes(as_column(y))) > 2
+    if (given.trace or given.pocket) and (many or given.rule in ("solve-svm", "solve-regression")):
+        raise ValueError(
+            "--trace and --pocket need one run of steps: a trainer, on at most two classes."
+        )
+    X = _Named(X, table) if table.target_name else X
+    with warnings.catch_warnings(record=True) as caught:
+        result = (
+            edulin.one_vs_rest(RULES[given.rule], X, y, **options)
+            if many
+            else RULES[given.rule](X, y, **options)
+        )
+    if "diverged" in (result.runs.stop_reasons if many else [getattr(result, "stop_reason", "")]):
+        raise ValueError(caught[-1].message)
+    for warning in caught:
+        if not (given.pocket and "pocket()" in str(warning.message)):
+            warnings.warn(warning.message, stacklevel=1)
+    return result
+
+
+def _scores(model: Any, X: Array, y: Array) -> dict[str, Any]:
+    if model.classes is not None:
+        return {
+            "rows": len(y),
+            "accuracy": (accuracy := model.score(X, y)),
+            "error_rate": round(1 - accuracy, 15),
+        }
+    scores = {"r2": model.score(X, y), "mean_squared_error": 2 * model.loss(X, y)}
+    scores |= {"error_rate": model.error_rate(X, y)} if (abs(y) == 1).all() else {}
+    return {"rows": len(y)} | {
+        name: value if math.isfinite(value) else None for name, value in scores.items()
+    }
+
+
+def _show(result: Any, model: Any, sets: Sets, scores: dict[str, dict[str, Any]]) -> None:
+    print(result, end="\n\n")
+    if model is not result:
+        print(f"pocket: {model}")
+    for name, own in scores.items():
+        parts = [
+            f"{key.replace('_', ' ')} {figure(value)}"
+            for key, value in own.items()
+            if key != "rows" and value is not None
+        ]
+        print(f"{name + ':':6} {own['rows']:,} rows, {', '.join(parts)}")
+    X, y = sets.get("test", sets["train"])
+    if model.classes is not None and len(model.classes) <= 30:
+        print("", confusion_table(y, model.predict(X)), sep="\n")
+
+
+def _as_json(rule: str, result: Any, model: Any, table: Table) -> dict[str, Any]:
+    facts = {
+        "rule": rule,
+        "names": table.names,
+        "classes": model.classes,
+        "w": model.w,
+        "b": model.b,
+    }
+    if isinstance(result, OneVsRest):
+        runs = result.runs
+        facts |= {
+            "steps": runs.steps,
+            "stop_reason": runs.stop_reasons,
+            "converged": runs.converged,
+        }
+    elif isinstance(result, edulin.Trace):
+        facts |= {
+            "steps": result.steps,
+            "stop_reason": result.stop_reason,
+            "converged": result.converged,
+        }
+        facts["settings"] = {name: _plain(value) for name, value in result.settings.items()}
+    return {name: _plain(value) for name, value in facts.items()}
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value) if callable(value) else value
+
+
+def _figure(plot: Any, model: Any, sets: Sets) -> Any:
+    X, y = sets["train"]
+    if isinstance(model, OneVsRest):
+        X, y = sets.get("test", (X, y))
+        return plot.confusion(y, model.predict(X))
+    if model.classes is not None:
+        return plot.boundary(model, *(() if isinstance(model, edulin.Trace) else (X, y)))
+    return plot.fit(
+        model, *(() if isinstance(model, edulin.Trace) else (X, y)), test=sets.get("test")
+    )

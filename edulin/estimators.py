@@ -1,0 +1,136 @@
+"""Any trainer or solver as a scikit-learn estimator, for pipelines and grid searches."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from edulin import rules, solvers, trainers
+from edulin.arrays import Array
+from edulin.experiments import Trainer, takes
+from edulin.extras import require
+from edulin.labels import class_numbers
+from edulin.multiclass import one_vs_rest
+
+require("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
+from sklearn.utils.metaestimators import available_if  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+
+_LOGISTIC = (trainers.train_logistic, trainers.train_logistic_sgd, solvers.solve_logistic)
+
+
+class _Linear(BaseEstimator):  # type: ignore[misc]
+    """The parameters are the trainer's options; those left at None are not passed on."""
+
+    def __init__(
+        self,
+        trainer: Trainer,
+        *,
+        lr: Any = None,
+        lam: float | None = None,
+        order: Any = None,
+        ties: str | None = None,
+        reduction: str | None = None,
+        batch_size: int | None = None,
+        max_iter: int | None = None,
+        epochs: int | None = None,
+        tol: float | None = None,
+        target_loss: float | None = None,
+        fit_intercept: bool | None = None,
+        w_init: Any = None,
+        b_init: float | None = None,
+        standardize: bool | None = None,
+        precondition: bool | None = None,
+        seed: Any = 0,
+        progress: bool | None = None,
+        rule: rules.Rule | None = None,
+    ) -> None:
+        # scikit-learn reads the parameters from this signature, and wants each kept as it is.
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def _options(self) -> dict[str, Any]:
+        options = {
+            name: value for name, value in self.get_params(deep=False).items() if value is not None
+        }
+        del options["trainer"]
+        if not takes(self.trainer, "seed"):
+            options.pop("seed", None)
+        return options
+
+    def _train(self, X: Any, y: Array) -> Any:
+        options = self._options()
+        return self.trainer(*[options.pop("rule")] if "rule" in options else [], X, y, **options)
+
+    def _scores(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return np.asarray(
+            self.result_.decision_function(validate_data(self, X, accept_sparse="csr", reset=False))
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class Classifier(ClassifierMixin, _Linear):  # type: ignore[misc]
+    """After `fit`, `result_` is the trace, or for many classes the one-against-the-rest model.
+
+    >>> from edulin import train_perceptron
+    >>> Classifier(train_perceptron, order="cyclic").fit([[3, 3], [4, 3], [1, 1]], [1, 1, 0]).coef_
+    array([[1., 1.]])
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, accept_sparse="csr")
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only one class. Give examples of at least two.")
+        numbers = class_numbers(y, self.classes_)  # scikit-learn's order of the labels decides
+        if len(self.classes_) == 2:
+            self.result_ = self._train(X, 2 * numbers - 1)
+            steps = getattr(self.result_, "steps", 0)
+        else:
+            self.result_ = one_vs_rest(self.trainer, X, numbers, **self._options())
+            steps = self.result_.runs.steps.max()
+        self.coef_, self.intercept_ = (
+            np.array(self.result_.w, ndmin=2),
+            np.array(self.result_.b, ndmin=1),
+        )
+        self.n_iter_ = max(int(steps), 1)
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        return self._scores(X)
+
+    def predict(self, X: Any) -> Array:
+        s = self._scores(X)
+        return self.classes_.take(
+            s.argmax(axis=1) if s.ndim == 2 else rules.is_positive(s, self.result_.rule)
+        )
+
+    @available_if(lambda self: self.trainer in _LOGISTIC)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        """For many classes, each one's own probability, scaled so that they add up to 1."""
+        s = self._scores(X)
+        logs = -np.logaddexp(0, -(s if s.ndim == 2 else np.column_stack([-s, s])))
+        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+class Regressor(RegressorMixin, _Linear):  # type: ignore[misc]
+    """After `fit`, `result_` is the trace or model."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.result_ = self._train(*validate_data(self, X, y, accept_sparse="csr", y_numeric=True))
+        if self.result_.rule.classifies:
+            raise ValueError("This trainer classifies. Use edulin.estimators.Classifier.")
+        self.coef_, self.intercept_ = np.array(self.result_.w), self.result_.b
+        self.n_iter_ = max(getattr(self.result_, "steps", 0), 1)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._scores(X)

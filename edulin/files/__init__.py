@@ -1,0 +1,1 @@
+"""Reading data files: tables of numbers, and texts with their topics."""

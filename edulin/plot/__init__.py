@@ -1,0 +1,13 @@
+"""Figures of the lessons. Each function takes `ax=`, returns the Axes, and changes no global style."""
+
+from edulin.extras import require
+
+require("matplotlib", "plot")
+
+from edulin.plot.animation import animate  # noqa: E402
+from edulin.plot.boundaries import boundary  # noqa: E402
+from edulin.plot.fits import fit  # noqa: E402
+from edulin.plot.progress import histogram, loss, path  # noqa: E402
+from edulin.plot.topics import confusion, top_words  # noqa: E402
+
+__all__ = ["animate", "boundary", "confusion", "fit", "histogram", "loss", "path", "top_words"]

@@ -1,0 +1,130 @@
+"""Training that you can watch."""
+
+import json
+import os
+from base64 import b64encode
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any
+from uuid import uuid4
+
+import matplotlib
+import numpy as np
+from matplotlib.animation import FuncAnimation
+from matplotlib.axes import Axes
+
+from edulin.arrays import Array
+from edulin.layout import figure
+from edulin.plot import boundaries, canvas, fits
+from edulin.plot.progress import as_trace, thinned
+from edulin.plot.scenes import scene_of
+from edulin.saving import replacing
+from edulin.settings import whole
+from edulin.trace import Trace
+
+MOST_POINTS = 2000  # every frame draws them all again
+
+PLAYER = """<div id="{name}"><img alt="the training, step by step" style="max-width:100%" src="{first}">
+<div><button style="width:5em">play</button>
+<input type="range" min="0" max="{last}" value="0" aria-label="frame" style="width:24em;max-width:70%"></div>
+<script>(() => {{
+  const frames = {frames};
+  const [image, button, slider] = document.getElementById("{name}").querySelectorAll("img, button, input");
+  let timer;
+  const show = () => image.src = frames[slider.value];
+  const next = () => {{ slider.value = (+slider.value + 1) % frames.length; show(); }};
+  const play = (on) => {{
+    clearInterval(timer);
+    timer = on && setInterval(next, {interval});
+    button.textContent = on ? "pause" : "play";
+  }};
+  button.onclick = () => play(!timer);
+  slider.oninput = () => {{ play(false); show(); }};
+}})()</script></div>"""
+
+
+class Animation(FuncAnimation):
+    """Plays in a notebook with a slider, and saves as a GIF. `steps` are those that it shows."""
+
+    def __init__(self, ax: Axes, show: Callable[[int], Any], steps: Array, interval: int) -> None:
+        self.ax, self.show, self.steps, self.interval = ax, show, steps, interval
+        self.figure: Any = ax.figure
+        super().__init__(self.figure, show, steps.tolist(), interval=interval)
+
+    def save(self, filename: Any, writer: Any = None, *args: Any, **options: Any) -> None:
+        """As matplotlib's, but a GIF needs no other program, and a failure spoils no file."""
+        writer = writer or ("pillow" if os.fspath(filename).lower().endswith(".gif") else None)
+        with replacing(filename) as scratch:
+            super().save(scratch, writer, *args, **options)
+
+    def _repr_html_(self) -> str:
+        frames = []
+        for step in self.steps.tolist():
+            self.show(step)
+            self.figure.savefig(picture := BytesIO(), format="png", dpi=90)
+            frames.append("data:image/png;base64," + b64encode(picture.getvalue()).decode())
+        return PLAYER.format(
+            name=f"edulin-{uuid4().hex}",
+            first=frames[0],
+            last=len(frames) - 1,
+            frames=json.dumps(frames),
+            interval=self.interval,
+        )
+
+    def __del__(self) -> None:
+        """matplotlib would warn that it was never played."""
+
+
+def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int = 4) -> Animation:
+    """The boundary or line after each step, with that step's row ringed. Long runs are thinned."""
+    record, scene = as_trace(trace).record, scene_of(trace, None, None)
+    as_line = not trace.rule.classifies and len(scene.shown) == 1
+    if not as_line and (len(scene.shown) > 2 or (abs(scene.y) != 1).any()):
+        raise ValueError(
+            "An animation needs at most two features for a classifier, or one for regression. "
+            "Train on fewer columns, or draw edulin.plot.loss."
+        )
+    steps, interval = thinned(trace, whole("frames", frames, 2)), 1000 // whole("fps", fps)
+    scene = scene if as_line else boundaries.two_class_scene(trace, None, None)
+    stride = -(-len(scene.y) // MOST_POINTS)
+    some = scene._replace(X=scene.X[::stride], y=scene.y[::stride])
+    own_figure, ax = ax is None, canvas.axes(ax)
+    if as_line:
+        fits.draw_points(ax, [some])
+        move = fits.draw_line(ax, scene, canvas.ink(), None)
+    else:
+        boundaries.draw_points(ax, some)
+        canvas.legend(ax)
+        move = boundaries.draw_line(ax, scene, trace, canvas.ink(), None, shaded=True)
+    ring = ax.plot(
+        [], [], "o", markersize=14, fillstyle="none", markeredgewidth=2, color="#E69F00", gid="row"
+    )[0]
+    points, losses = (
+        boundaries.plane(scene),
+        dict(zip(steps.tolist(), record.losses(steps), strict=True)),
+    )
+
+    def show(step: int) -> None:
+        model, rows = trace.at(step), record.history.rows_of(step) if step else None
+        move(model)
+        ring.set_data(*points[[] if rows is None else rows].T)
+        words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
+        if trace.rule.classifies:
+            words += f"    {round(model.error_rate(scene.X, scene.classes[(scene.y > 0) * 1]) * len(points)):,} wrong"  # type: ignore[index]
+        ax.set_title(words, loc="left")
+
+    show(0)
+    animation = Animation(ax, show, steps, interval)
+    if own_figure:
+        _settle(animation.figure)
+    return animation
+
+
+def _settle(figure: Any) -> None:
+    """Lay the figure out once, and keep a notebook from showing it again as a still."""
+    from matplotlib import pyplot
+
+    figure.draw_without_rendering()
+    figure.set_layout_engine(None)
+    if "inline" in matplotlib.get_backend():
+        pyplot.close(figure)

@@ -1,0 +1,75 @@
+"""A model's data in the form that is drawn, and the geometry of a line in a box."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edulin.arrays import Array, Matrix, dense
+from edulin.inputs import column_names, columns_of_ones, read_targets
+from edulin.model import Model
+from edulin.trace import Trace
+
+
+class Scene(NamedTuple):
+    X: Matrix
+    y: Array  # ±1 for a classifier
+    classes: Array | None
+    shown: Array  # the columns that vary; a column of ones is part of the bias
+    names: list[str]  # of those
+    target_name: str
+
+    @property
+    def points(self) -> Array:
+        return dense(self.X[:, self.shown])
+
+    def line(self, model: Model) -> tuple[Array, float]:
+        """The model's w and b for the shown columns."""
+        return model.w[self.shown], model.b + float(np.delete(model.w, self.shown).sum())
+
+
+def scene_of(model: Model, X: Any, y: Any) -> Scene:
+    if not isinstance(model, Model):
+        raise ValueError("Give one trace or model, such as runs[0] or many_classes.traces[label].")
+    if X is None and y is None and isinstance(model, Trace):
+        data = model.record.data
+        features, targets, classes, names, target = (
+            data.X,
+            data.y,
+            data.classes,
+            data.names,
+            data.target_name,
+        )
+    elif X is None or y is None:
+        raise ValueError("Give both X and y: only a trace remembers its data.")
+    else:
+        features, targets = model.read(X, y)
+        names, target = model.names or column_names(X), getattr(y, "name", None)
+        classes = read_targets(y, len(targets), model.rule.classifies, model._classes)[1]
+    every = np.arange(features.shape[1])
+    shown = np.delete(every, columns_of_ones(features)[: len(every) - 1])
+    default = [f"x{k + 1}" for k in range(len(shown))] if len(shown) > 1 else ["x"]
+    own = [names[j] for j in shown] if names else default
+    return Scene(features, targets, classes, shown, own, str(target or "y"))
+
+
+def limits(values: Array, room: float = 0.08) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    pad = room * (high - low) or max(1.0, abs(high) / 10)
+    return low - pad, high + pad
+
+
+def cut(box: tuple[tuple[float, float], ...], w: Array, b: float) -> tuple[Array, Array]:
+    """The corners of the part of the box where w·x + b ≥ 0, and the ends of the line in it."""
+    (left, right), (bottom, top) = box
+    corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+    size = max(abs(w).max(), abs(b)) or 1.0  # a diverged run's weights would overflow
+    heights = corners @ (w / size) + b / size
+    side, ends = [], []
+    for i in range(4):
+        here, there = heights[i - 1], heights[i]
+        if (here >= 0) != (there >= 0):
+            ends.append(corners[i - 1] + (corners[i] - corners[i - 1]) * here / (here - there))
+            side.append(ends[-1])
+        if there >= 0:
+            side.append(corners[i])
+    return np.reshape(side, (-1, 2)), np.reshape(ends, (-1, 2))
