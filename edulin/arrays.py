@@ -19,6 +19,9 @@ def dense(X: Matrix) -> Array:
 
 
 def take_rows(X: Matrix, rows: Array) -> Matrix:
+    """X[rows], for reading only: rows that follow one another are not copied."""
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
+        return X[rows[0] : rows[-1] + 1]
     return X[rows] if is_sparse(X) else X.take(rows, axis=0)
 
 

@@ -76,11 +76,13 @@ class Visitor:
         if passes[0] in self.shuffled and passes[-1] in self.shuffled:
             return
         n, runs = self.order.n, len(self.keys)
-        low = np.uint64(2 ** n.bit_length() - 1)
         visits = np.arange(passes.start * n, passes.stop * n, dtype=np.int64)
         cards = random_bits(self.keys[:, None], visits).reshape(runs, -1, n)
+        if n <= 1024:  # half as many bits are plenty, and sort twice as fast
+            cards = (cards >> np.uint64(32)).astype(np.uint32)
+        low = cards.dtype.type(2 ** (n - 1).bit_length() - 1)
         cards &= ~low
-        cards |= np.arange(n, dtype=np.uint64)
+        cards |= np.arange(n, dtype=cards.dtype)
         cards.sort()
         self.shuffled, self.deck = passes, (cards & low).reshape(runs, -1).T.astype(np.intp, "C")
 

@@ -23,7 +23,10 @@ def is_separable(X: Any, y: Any, *, fit_intercept: bool | None = None) -> bool:
     >>> is_separable([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     False
     """
-    return newton(read_dense(X, y, True, fit_intercept, _INSTEAD), 0.0).ending == "separable"
+    return (
+        newton(read_dense(X, y, True, fit_intercept, _INSTEAD), 0.0, only_ending=True).ending
+        == "separable"
+    )
 
 
 def margin(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float:

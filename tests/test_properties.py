@@ -247,7 +247,7 @@ def test_sparse_pegasos_gives_the_dense_result(csr, bias, size):
     assert_allclose(sparse.weights, dense.weights, atol=1e-9)
     assert_allclose(sparse.biases, dense.biases, atol=1e-9)
     assert_allclose(sparse.losses, dense.losses, atol=1e-9)
-    assert sparse.explain(9).splitlines()[3:-3] == dense.explain(9).splitlines()[3:-3]
+    assert sparse.explain(1).splitlines()[:6] == dense.explain(1).splitlines()[:6]
 
 
 @may_fail

@@ -90,6 +90,8 @@ class Job:
 
     def scores(self, theta: Array) -> Array:
         """Every row's score (M, R, n) under weights (M, R, D)."""
+        if not theta.any():
+            return np.zeros((*theta.shape[:2], self.order.n))
         Z = self.data_sets()
         if Z.ndim == 3:
             return np.asarray(theta.swapaxes(0, 1) @ Z.swapaxes(1, 2)).swapaxes(0, 1)

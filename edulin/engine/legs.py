@@ -31,8 +31,11 @@ class Visits(NamedTuple):
     dust: tuple[Array, Array] | None = None  # and its rounding, by run and by column
 
     def weights(self, job: Job, theta: Array, marks: Array) -> Array:
-        path = replay(job.pushes, job.places(self.rows), self.pulls, theta, self.pace, marks)
-        return path if self.dust is None else without_dust(path, self.dust[0] * self.dust[1])
+        rows = job.places(self.rows)
+        return self.swept(replay(job.pushes, rows, self.pulls, theta, self.pace, marks))
+
+    def swept(self, theta: Array) -> Array:
+        return theta if self.dust is None else without_dust(theta, self.dust[0] * self.dust[1])
 
 
 class Batches(NamedTuple):
@@ -119,7 +122,7 @@ def longest_leg(job: Job) -> int:
         rows = 256 if job.order.name == "all" else 2**19 // (size * job.runs)
         return max(1, min(256, 2**25 // (size * job.row_size), room, rows))
     if is_sparse(job.Z):
-        return max(4096, width // job.row_size)
+        return max(4096, width // job.row_size, min(width // 3, 2**19 // job.runs) * (job.runs > 1))
     if _suits_block(job):
         return max(64, min(8192, 2**17 // max(width, job.runs)))
     return max(16, min(8192, 2**16 // job.runs, 2**21 // (job.runs * width)))

@@ -13,7 +13,7 @@ from edulin.kernels.pace import Pace
 from edulin.kernels.scan import doubtful, scan
 from edulin.orders import Visitor
 from edulin.rates import rate_at
-from edulin.ties import ROUNDING, careful_scores, without_dust
+from edulin.ties import ROUNDING, careful_scores
 
 
 class Updates(NamedTuple):
@@ -28,10 +28,10 @@ class Updates(NamedTuple):
 def correct_mistakes(job: Job) -> Iterator[Report]:
     runs, visitor, n = np.arange(job.runs), Visitor(job.order, job.seeds), job.order.n
     peaks, most_visits = column_peaks(job.Z), visit_budget(job)
-    made = np.zeros(job.runs, np.int64)
+    made = latest = np.zeros(job.runs, np.int64)  # updates so far, and the visit of the last one
     seen, length, busy, next_check = 0, 1024, 0.25, 0
-    while len(runs):
-        length = min(length, 4 * longest_leg(job) if job.runs == 1 else longest_leg(job))
+    while True:
+        length = _leg_length(job, seen, length)
         if job.order.name == "first":
             rows, found = (
                 np.arange(n)[:, None],
@@ -41,15 +41,19 @@ def correct_mistakes(job: Job) -> Iterator[Report]:
             seen = int(visits[-1, 0]) + 1 if len(visits) == length else most_visits
         else:
             rows = visitor.rows(seen, min(seen + length, most_visits))
-            together = _worth_joining(job, len(rows), busy)
-            found = (_together if together else _one_by_one)(job, rows, made, peaks)
+            kernel = _together if _worth_joining(job, len(rows), busy) else _one_by_one
+            found = kernel(job, rows, made, peaks)
             visits, seen = seen + found.hits, seen + len(rows)
         leg = _as_leg(job, rows, found, visits, peaks)
-        theta = without_dust(found.theta, leg.dust[0] * peaks) if leg.dust else found.theta
+        theta = leg.swept(found.theta)
 
         made = made + found.counts
+        latest = np.where(found.counts, visits.max(axis=0, initial=0), latest)
         reasons = np.where((made >= job.steps) | (seen >= most_visits), "budget", "").astype(object)
-        if seen >= next_check or reasons.any():  # scoring every row is worth it once per pass
+        calm = (
+            len(rows) >= 2 * n or seen - latest.min() >= n
+        )  # or else scoring every row is a waste
+        if reasons.any() or (calm and seen >= next_check):
             next_check = seen + n
             reasons[_separates(job, theta, peaks)] = "separated"
         lost = ~np.isfinite(doubtful(theta, 0.0, peaks, 0))  # the scores overflow
@@ -60,11 +64,17 @@ def correct_mistakes(job: Job) -> Iterator[Report]:
         going = reasons == ""
         if not going.any():
             return
-        busy, length = found.counts[going].mean() / len(rows), 2 * length
-        job = replace(job, theta=theta)
+        job, busy, length = replace(job, theta=theta), found.counts.mean() / len(rows), 2 * length
         if not going.all():
-            job, runs, made = job.select(going), runs[going], made[going]
+            job, runs, made, latest = job.select(going), runs[going], made[going], latest[going]
             visitor.keep(going)
+
+
+def _leg_length(job: Job, seen: int, wanted: int) -> int:
+    longest, n = longest_leg(job) * (4 if job.runs == 1 else 1), job.order.n
+    if job.runs == 1 and job.order.name == "cyclic" and n > longest:
+        return min(max(wanted, longest), 2**15, n - seen % n)  # rows in turn need no copy
+    return min(wanted, longest)
 
 
 def visit_budget(job: Job) -> int:
@@ -80,11 +90,11 @@ def visit_budget(job: Job) -> int:
 
 
 def _worth_joining(job: Job, visits: int, busy: float) -> bool:
-    """In microseconds: a scan costs 3 for an update and 25 to start; a joint step costs 8."""
+    """In microseconds: a scan costs 2 for an update and 25 to start; a joint step costs 8."""
     return (
         job.lrs.dtype != object
         and job.runs > 1
-        and job.runs * (3 * busy * visits + 25) > 8 * visits > 0
+        and job.runs * (2 * busy * visits + 25) > 8 * visits > 0
     )
 
 

@@ -18,7 +18,7 @@ from edulin.arrays import Array, Matrix, is_sparse
 from edulin.kernels.pace import Pace, times
 from edulin.rules import Rule
 
-LONGEST = 128
+LONGEST = 96
 EARLIER = np.tri(LONGEST, k=-1)
 
 # For steps i to j: the columns they use, the rows that score v, and what a pull of 1 adds to v.
@@ -40,12 +40,13 @@ def block(
     while i < len(y):
         j = min(i + size, len(y))
         columns, look, push = pieces(i, j)
-        start = look.dot(v[columns])
+        used = v[columns]
+        start = look.dot(used)
         p, s, rounds = _settle(rule, start, look, push, y[i:j])
         if rounds and _overflowed(p, start):  # a wild guess, not the rule itself: try fewer steps
             size = (j - i) // 2
             continue
-        v[columns] += push.T.dot(p)
+        v[columns] = used + push.T.dot(p)
         pulls[i:j], scores[i:j], i = p, s, j
         size = min(longest, max(size // 2, 32) if rounds > size // 2 > 8 else size + size // 2 + 1)
     return times(v.T, decay[-1], 1), pulls, scores

@@ -1,5 +1,8 @@
 """One-row steps for many runs at once: the plain loop, with an array in place of each number."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from edulin.arrays import Array
@@ -12,17 +15,30 @@ def lockstep(
 ) -> tuple[Array, Array, Array]:
     """At step t, run r visits Z[rows[t, r]]. Gives the last θ, the pulls and the scores."""
     theta = theta.T.copy()  # with the runs innermost, each operation is one long sweep
-    w = theta[:-1]
+    w, move, shared = theta[:-1], np.empty_like(theta), rows.shape[1] == 1
     keeps = pace.keeps().transpose(0, 2, 1)[:, : len(w)] if pace.penalty.any() else None
-    z, pulls, scores = np.empty_like(theta), np.empty(y.shape), np.empty(y.shape)
-    x, one = z[:-1], z[-1]
-    for t in range(len(rows)):
-        z[...] = Z.take(rows[t], axis=0).T
-        s = np.einsum("dr,dr->r", z, theta, out=scores[t])
-        pulls[t] = p = rule.pull(s, y[t])
+    own_bias_rate = not np.array_equal(pace.rates, pace.bias_rates)
+    pulls, scores = np.empty(y.shape), np.empty(y.shape)
+    score: Any = (
+        (lambda z, theta, out: z[:, 0].dot(theta, out))
+        if shared
+        else partial(np.einsum, "dr,dr->r")
+    )
+    for t, z in enumerate(_visited(Z, rows)):
+        pulls[t] = p = rule.pull(score(z, theta, out=scores[t]), y[t])
         if keeps is not None:
             w *= keeps[t]
-        x *= pace.rates[t] * p
-        one *= pace.bias_rates[t] * p
-        theta += z
+        np.multiply(z, pace.rates[t] * p, out=move)
+        if own_bias_rate:
+            move[-1] = z[-1] * pace.bias_rates[t] * p
+        theta += move
     return theta.T, pulls, scores
+
+
+def _visited(Z: Array, rows: Array) -> Any:
+    """Each step's rows, as (D, R)."""
+    if rows.shape[1] == 1:
+        return Z.take(rows[:, 0], axis=0)[:, :, None]
+    if 4 * len(Z) < rows.size:  # cheaper to turn Z once than each visit
+        return map(partial(Z.T.copy().take, axis=1, mode="wrap"), rows)
+    return (Z.take(own, axis=0).T.copy() for own in rows)

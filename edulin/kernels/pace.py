@@ -22,6 +22,8 @@ class Pace(NamedTuple):
         Writing w = decay·v turns shrinking into a change of units, so that a step only adds
         to v. We divide by the decay, so a factor of 0 (Pegasos' first) becomes 2⁻¹⁰⁰.
         """
+        if not self.penalty.any():
+            return np.ones((len(self.rates) + 1, 1, 1))
         keeps = self.keeps()
         keeps[keeps == 0] = 2.0**-100
         return np.concatenate([np.ones_like(keeps[:1]), keeps]).cumprod(axis=0)
@@ -38,8 +40,9 @@ class Pace(NamedTuple):
         return Pace(self.rates[:steps], self.bias_rates[:steps], self.penalty)
 
 
-def times(z: Array, factor: Any, bias_factor: Any) -> Array:
+def times(z: Array, factor: Any, bias_factor: Any, out: Array | None = None) -> Array:
     """z·factor, but with another factor for the last entry, which belongs to the bias."""
-    product: Array = z * factor
-    product[..., -1] = z[..., -1] * bias_factor
+    bias = z[..., -1] * bias_factor
+    product: Array = np.multiply(z, factor, out=out)
+    product[..., -1] = bias
     return product

@@ -1,8 +1,10 @@
 """The weights along a stretch of one-row steps, rebuilt from the pulls by a running sum."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse
+from edulin.arrays import Array, Matrix, is_sparse, take_rows
 from edulin.kernels.pace import Pace, times
 
 
@@ -14,13 +16,26 @@ def replay(Z: Matrix, rows: Array, pulls: Array, theta: Array, pace: Pace, marks
     if is_sparse(Z):
         steps, own_rows = marks[-1], np.broadcast_to(rows, pulls.shape)
         each_run = zip(own_rows[:steps].T, gains[:steps, :, 0].T, bias_gains[:steps].T, strict=True)
-        moves = np.stack([_between(marks, Z[r], gain, bias) for r, gain, bias in each_run], axis=1)
-        moves[0] += theta
-        v = moves.cumsum(axis=0)
+        v = np.stack([_between(marks, Z[r], gain, bias) for r, gain, bias in each_run], axis=1)
+        v[0] += theta
+        _accumulate(v)
     else:
-        moves = times(Z.take(rows, axis=0), gains, bias_gains)
-        v = np.concatenate([theta[None], moves]).cumsum(axis=0).take(marks, axis=0)
-    return times(v, decay[marks], 1) if pace.penalty.any() else v
+        v = np.empty((marks[-1] + 1, *theta.shape))
+        v[0], steps = theta, marks[-1]
+        z = take_rows(Z, rows[:steps].ravel()).reshape(steps, rows.shape[1], Z.shape[1])
+        times(z, gains[:steps], bias_gains[:steps], out=v[1:])
+        _accumulate(v)
+        v = v[marks[0] :] if (np.diff(marks) == 1).all() else v[marks]
+    return times(v, decay[marks], 1, out=v) if pace.penalty.any() else v
+
+
+def _accumulate(moves: Array) -> None:
+    """A running sum in place. numpy's own goes down one column at a time, which is slow if wide."""
+    if moves[0].size < 200:
+        np.cumsum(moves, axis=0, out=moves)
+    else:
+        for before, move in pairwise(moves):
+            move += before
 
 
 def _between(marks: Array, z: Matrix, gains: Array, bias_gains: Array) -> Array:

@@ -1,10 +1,12 @@
 """The perceptron, from one mistake to the next.
 
-Between mistakes the weights stand still, so one product scores a whole window of rows.
-The window grows while it finds nothing, and shrinks again when mistakes come thick.
+Between mistakes the weights stand still, so one product scores many rows. Where mistakes are
+rare, leap over ever longer stretches of right rows. Where they come thick, hold a short window
+of rows and score it again after each update.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,32 +30,44 @@ def scan(
     `rate` may depend on the updates made so far, and `peaks` bounds each column of z. With
     `restart`, each update goes back to the first row. Gives where it updated, and at what rates.
     """
-    rows = _SparseRows(z, y) if is_sparse(z) else _DenseRows(z, y)
-    hits: list[int] = []
-    rates: list[float] = []
+    rows = _SparseRows(z, theta) if is_sparse(z) else _DenseRows(z, theta)
+    hits, rates = list[int](), list[float]()
     schedule, eta = (rate, rate(0)) if callable(rate) else (None, rate)
     doubt = float(doubtful(theta, eta, peaks, most))
-    limit, at, window, count = np.array(doubt), 0, 16, len(y)
-    while at < count and len(hits) < most:
-        margins = rows.margins(at, at + window, theta)
-        skip = (margins <= limit).tobytes().find(1)
-        if skip < 0:
-            at, window = at + window, 2 * window
-            continue
-        hit, margin = at + skip, margins[skip]
-        at, window = hit + 1, (window + 3 * skip) // 2 + 4
-        if margin >= -doubt:  # too close to call: judge it as on paper
-            s = rows.careful_score(hit, theta, ROUNDING * eta, peaks) if margin else 0.0
-            if not rule.pull(np.float64(s), y[hit]):
-                continue
-        if schedule and hits:
-            eta = schedule(len(hits))
-        rows.add(hit, eta, theta)
-        hits.append(hit)
-        rates.append(eta)
-        if restart:
-            at = 0
+
+    def is_mistake(i: int, margin: float) -> bool:
+        """For a margin too close to call: judge it as on paper."""
+        s = rows.careful_score(i, ROUNDING * eta, peaks) if margin else 0.0
+        return bool(rule.pull(np.float64(s), y[i]))
+
+    at, labels = 0, y.data
+    while at < len(y) and len(hits) < most:
+        made, scores = len(hits), rows.hold(at)
+        for i, s in enumerate(scores.data, at):  # `data` is a live view, so it sees each rescoring
+            margin = labels[i] * s
+            if margin <= doubt and (margin < -doubt or is_mistake(i, margin)):
+                eta = schedule(len(hits)) if schedule and hits else eta
+                rows.update(i, eta * labels[i])
+                hits.append(i)
+                rates.append(eta)
+                if restart or len(hits) == most:
+                    break
+        found = len(hits) - made
+        at = 0 if restart and found else at + len(scores)
+        if found < 2:
+            at = _leap(rows, y, at, doubt)
     return hits, rates
+
+
+def _leap(rows: "_DenseRows | _SparseRows", y: Array, at: int, doubt: float) -> int:
+    """The next row that may be a mistake."""
+    reach = 2 * rows.window
+    while at < len(y):
+        skip = (y[at : at + reach] * rows.scores(at, at + reach) <= doubt).tobytes().find(1)
+        if skip >= 0:
+            return at + skip
+        at, reach = at + reach, min(2 * reach, 32 * rows.window)
+    return len(y)
 
 
 def doubtful(theta: Array, rate: Array | float, peaks: Array, updates: int) -> Array:
@@ -61,40 +75,61 @@ def doubtful(theta: Array, rate: Array | float, peaks: Array, updates: int) -> A
     return np.asarray(4 * ROUNDING * ((abs(theta) + (updates + 1) * rate * peaks) @ peaks))
 
 
+def _careful_score(z: Array, theta: Array) -> float:
+    return float(careful_scores(z[:-1], theta[:-1], z[-1] * theta[-1]))
+
+
 class _DenseRows:
-    def __init__(self, z: Array, y: Array) -> None:
-        self.z, self.signed = z, z * y[:, None]
+    def __init__(self, z: Array, theta: Array) -> None:
+        self.z, self.theta, self.window = z, theta, min(64, 6 + 2000 // len(theta))
 
-    def margins(self, i: int, j: int, theta: Array) -> Array:
-        return self.signed[i:j].dot(theta)  # type: ignore[no-any-return]
+    def scores(self, i: int, j: int) -> Any:
+        return self.z[i:j].dot(self.theta)
 
-    def add(self, i: int, eta: float, theta: Array) -> None:
-        theta += self.signed[i] if eta == 1 else eta * self.signed[i]
+    def hold(self, i: int) -> Array:
+        """Take up the window from row i. Gives its scores, which `update` keeps current."""
+        self.held = self.z[i : i + self.window]
+        self.current: Array = self.held.dot(self.theta)
+        return self.current
 
-    def careful_score(self, i: int, theta: Array, dust: float, peaks: Array) -> float:
-        return _score(self.z[i], without_dust(theta, dust * peaks))
+    def update(self, i: int, step: float) -> None:
+        if step == 1:  # the usual rate needs no product
+            self.theta += self.z[i]
+        elif step == -1:
+            self.theta -= self.z[i]
+        else:
+            self.theta += step * self.z[i]
+        self.held.dot(self.theta, self.current)
+
+    def careful_score(self, i: int, dust: float, peaks: Array) -> float:
+        return _careful_score(self.z[i], without_dust(self.theta, dust * peaks))
 
 
 class _SparseRows:
-    def __init__(self, z: Matrix, y: Array) -> None:
-        self.values, self.columns, self.starts = z.data, z.indices.astype(np.intp), z.indptr
-        self.signed = z.data * np.repeat(y, np.diff(z.indptr))
+    window = 24
 
-    def margins(self, i: int, j: int, theta: Array) -> Array:
+    def __init__(self, z: Matrix, theta: Array) -> None:
+        self.values, self.columns, self.starts = z.data, z.indices.astype(np.intp), z.indptr
+        self.theta = theta
+
+    def scores(self, i: int, j: int) -> Array:
         starts = self.starts[i : j + 1]
         stored = slice(starts[0], starts[-1])
-        terms = self.signed[stored] * theta[self.columns[stored]]
+        terms = self.values[stored] * self.theta[self.columns[stored]]
         return np.add.reduceat(terms, starts[:-1] - starts[0])  # no row is empty: each has a bias
 
-    def add(self, i: int, eta: float, theta: Array) -> None:
-        stored = slice(self.starts[i], self.starts[i + 1])
-        theta[self.columns[stored]] += eta * self.signed[stored]
+    def hold(self, i: int) -> Array:
+        self.first, self.current = i, self.scores(i, i + self.window)
+        return self.current
 
-    def careful_score(self, i: int, theta: Array, dust: float, peaks: Array) -> float:
+    def update(self, i: int, step: float) -> None:
+        stored = slice(self.starts[i], self.starts[i + 1])
+        self.theta[self.columns[stored]] += step * self.values[stored]
+        self.current[:] = self.scores(self.first, self.first + self.window)
+
+    def careful_score(self, i: int, dust: float, peaks: Array) -> float:
         stored = slice(self.starts[i], self.starts[i + 1])
         used = self.columns[stored]
-        return _score(self.values[stored], without_dust(theta[used], dust * peaks[used]))
-
-
-def _score(z: Array, theta: Array) -> float:
-    return float(careful_scores(z[:-1], theta[:-1], z[-1] * theta[-1]))
+        return _careful_score(
+            self.values[stored], without_dust(self.theta[used], dust * peaks[used])
+        )

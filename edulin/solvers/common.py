@@ -7,6 +7,7 @@ import numpy as np
 
 from edulin.arrays import Array, is_sparse
 from edulin.inputs import Data, read_data
+from edulin.kernels.pace import times
 from edulin.space import Space, in_basis, rescaled
 
 MOST_COLUMNS = 4000  # the work grows as d³
@@ -32,18 +33,24 @@ def require_both_classes(data: Data) -> None:
 
 def well_shaped(data: Data, lam: float) -> tuple[Space, Array]:
     """A space in which the normal equations lose few digits, and its ZᵀZ/n."""
-    space = rescaled(data, standardize=False, centred=True)
     n, d = data.shape
-    if lam or d <= n:
-        gram = space.Z.T @ space.Z / n
-        curvature = gram[:-1, :-1] + lam * np.eye(d)
-        lengths = np.sqrt(curvature.diagonal())
-        if lengths.all() and _noise(space, lengths) < 1e-6:
-            spreads = np.linalg.eigvalsh(curvature / lengths / lengths[:, None])
-            if spreads[0] > 1e-7 * spreads[-1]:
+    space = Space(data.Z)
+    for centred in (False, True)[: 1 + data.has_bias]:  # centre only if it is needed
+        space = rescaled(data, standardize=False, centred=centred)
+        if lam or d <= n:
+            gram = space.Z.T @ space.Z / n
+            if _is_round(space, gram + np.diag(penalty_of(space, lam)), d + data.has_bias):
                 return space, gram
     space = in_basis(space, _independent_directions(space, lam), lam, data.has_bias)
     return space, space.Z.T @ space.Z / n
+
+
+def _is_round(space: Space, curvature: Array, size: int) -> bool:
+    lengths = np.sqrt(curvature.diagonal()[:size])
+    if not lengths.all() or _noise(space, lengths[: len(curvature) - 1]) > 1e-6:
+        return False
+    spreads = np.linalg.eigvalsh(curvature[:size, :size] / lengths / lengths[:, None])
+    return bool(spreads[0] > 1e-6 * spreads[-1])
 
 
 def _noise(space: Space, lengths: Array) -> float:
@@ -74,7 +81,7 @@ def _independent_directions(space: Space, lam: float) -> Array:
 
 def penalty_of(space: Space, lam: float) -> Array:
     """lam for each entry of θ; the bias has none."""
-    return np.append((space.penalty(lam) * np.ones(space.Z.shape[1]))[:-1], 0)
+    return times(np.ones(space.Z.shape[1]), space.penalty(lam), 0)
 
 
 def solve(matrix: Array, right: Array) -> Array:

@@ -1,5 +1,7 @@
 """Logistic regression by Newton's method."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +27,6 @@ class Descent(NamedTuple):
     space: Space
     path: list[Array]
     rates: list[float]
-    loss: float
     ending: str  # "minimum", "separable", or "touching": separable but for rows on the line
 
 
@@ -38,7 +39,7 @@ def solve_logistic(X: Any, y: Any, lam: float = 0, *, fit_intercept: bool | None
     lam = number("lam", lam)
     data = read_dense(X, y, True, fit_intercept, instead="train_logistic")
     require_both_classes(data)
-    space, path, rates, loss, ending = newton(data, lam)
+    space, path, rates, ending = newton(data, lam)
     if ending != "minimum":
         apart = " (but for rows that lie on the line)" if ending == "touching" else ""
         raise ValueError(
@@ -51,43 +52,58 @@ def solve_logistic(X: Any, y: Any, lam: float = 0, *, fit_intercept: bool | None
     history = History(job_in(space, settings, Order("all", n, n), data.y, np.zeros(d + 1)))
     pace = Pace(np.array(rates)[:, None], np.array(rates)[:, None], history.job.penalty)
     history.add(Recorded(pace, np.array(path)[:, None]), len(rates), path[-1][None])
+    loss = float(history.job.objective(path[-1][None, None])[0, 0])
     return Trace(Record(data, settings, history, "tolerance", loss))
 
 
 @np.errstate(all="ignore")
-def newton(data: Data, lam: float) -> Descent:
+def newton(data: Data, lam: float, only_ending: bool = False) -> Descent:
+    """With `only_ending`, stop as soon as it is certain that a minimum exists."""
     space, gram = well_shaped(data, lam)
     Z, y, penalty = space.Z, data.y, penalty_of(space, lam)
-    theta, s, loss = np.zeros(Z.shape[1]), np.zeros(len(y)), float(np.log(2))
-    path, rates = [theta], list[float]()
-    hessian, drift = gram / 4, 0.0
+    theta, s = np.zeros(Z.shape[1]), np.zeros(len(y))
+    descent = Descent(space, [theta], [], "minimum")
+    curvature, drift = gram / 4 + np.diag(penalty), 0.0
+    patience = 0.2 if Z.size > 1e6 else 1e-6  # keep a Hessian until the scores move by this much
     for _ in range(500):
         pulls = rules.logistic.pull(s, y)
-        if drift > 1e-3:  # until the scores move by that much, the Hessian is as good as new
-            hessian, drift = weighted_gram(Z, abs(pulls) * (1 - abs(pulls))) / len(y), 0.0
+        if drift > patience:
+            sureness = abs(pulls)
+            curvature = weighted_gram(Z, sureness * (1 - sureness)) / len(y) + np.diag(penalty)
+            drift = 0.0
         downhill = pulls @ Z / len(y) - penalty * theta
-        step = solve(hessian + np.diag(penalty), downhill)
+        step = solve(curvature, downhill)
         moves, promise = Z @ step, float(step @ downhill)
-        furthest, rate = float(abs(moves).max()), 1.0
-        if not lam and promise < 1e-14 and furthest > 0.1:  # J is flat, yet the steps go on
-            if (y * moves).min() > -1e-4 * furthest:
-                return Descent(space, path, rates, loss, "touching")
-        while True:
-            ahead = theta + rate * step
-            after = float(rules.logistic.loss(s + rate * moves, y).mean() + penalty @ ahead**2 / 2)
-            if after <= loss * (1 + 1e-14) - 1e-4 * rate * promise or rate < 1e-12:
-                break
-            rate /= 2
-        if rate < 1e-12:
-            break
-        theta, s, loss, drift = ahead, s + rate * moves, after, drift + rate * furthest
-        path.append(theta)
-        rates.append(rate)
+        furthest, gains = float(abs(moves).max()), y * moves
+        if only_ending and gains.max() < 0.9:
+            break  # then the step's own weights on the rows are all positive and balance them
+        if not lam and promise < 1e-14 and furthest > 0.1 and gains.min() > -1e-4 * furthest:
+            return descent._replace(ending="touching")  # J is flat, yet the steps go on
+        rate = _safe_rate(partial(_along, y, penalty, (theta, s), (step, moves)), furthest, promise)
+        theta, s, drift = theta + rate * step, s + rate * moves, drift + rate * furthest
+        descent.path.append(theta)
+        descent.rates.append(rate)
         if not lam and (y * s).min() > 1e-6:
-            return Descent(space, path, rates, loss, "separable")
-        if furthest < 1e-7 or promise < 1e-26 * loss:
+            return descent._replace(ending="separable")
+        if furthest * drift < 1e-11 or promise < 1e-30:  # which bounds what error is left
             break
-    return Descent(space, path, rates, loss, "minimum")
+    return descent
+
+
+def _along(
+    y: Array, penalty: Array, here: tuple[Array, Array], step: tuple[Array, Array], rate: float
+) -> float:
+    """J after `rate` times the step. Both are given as θ and its scores."""
+    theta, s = (now + rate * move for now, move in zip(here, step, strict=True))
+    return float(rules.logistic.loss(s, y).sum() / len(y) + penalty @ theta**2 / 2)
+
+
+def _safe_rate(objective: Callable[[float], float], furthest: float, promise: float) -> float:
+    """Halve the step until J falls. One that moves no score by over 1 is sure to lower it."""
+    rate, now = 1.0, objective(0) if furthest > 1 else 0.0
+    while rate * furthest > 1 and not objective(rate) <= now - 1e-4 * rate * promise:
+        rate /= 2
+    return rate
 
 
 def weighted_gram(Z: Array, weights: Array) -> Array:

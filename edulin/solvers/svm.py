@@ -44,7 +44,7 @@ def solve_svm(X: Any, y: Any, lam: float = 0, *, fit_intercept: bool | None = No
 
 def _hard_margin_cost(data: Data) -> float:
     """A C that no α reaches: Σα = ‖w‖² at the optimum, and any separating line bounds that."""
-    space, path, _, _, ending = newton(data, 0.0)
+    space, path, _, ending = newton(data, 0.0, only_ending=True)
     if ending != "separable":
         raise ValueError(
             "No line separates these data, so there is no hard margin. "
