@@ -34,7 +34,10 @@ def review(job: Job, theta: Array, reasons: Array) -> Verdict:
     losses = np.empty((2, job.runs))
     losses[0], losses[1] = start.objective(start.theta[None])[0], job.objective(theta[None])[0]
     if "lr" in job.settings.picked and spent.any():
-        troubles[spent & (_nearby_gain(job, theta, losses[1]) > 0.05 * losses[0])] = "unfinished"
+        far = _nearby_gain(job, theta, losses[1]) > 0.05 * losses[0]
+        if job.rule.classifies and far.any():  # on separable data J can always fall further
+            far &= (job.scores(theta[None])[0] * job.y <= 0).mean(axis=1) > 0.02
+        troubles[spent & far] = "unfinished"
     if job.rule != rules.perceptron:  # whose loss is least at w = 0
         worse = ~(losses[1] <= losses[0] * (1 + 1e-9 * np.sign(losses[0])) + 1e-24)
         troubles[worse & (troubles != "diverged")] = "worse"

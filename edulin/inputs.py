@@ -124,17 +124,31 @@ def read_numbers(given: Any, what: str) -> Array:
     """Any array of real, finite numbers as floats; `what` names it in errors."""
     values = _as_array(given, what)
     if values.dtype.kind not in "biuf":
-        cells = values if values.dtype.kind in "mM" else np.asarray(given, dtype=object)
-        numeric = Real | Decimal | np.bool_
-        odd = {kind for kind in set(map(type, cells.flat)) if not issubclass(kind, numeric)}
-        if odd or values.dtype.kind in "mM":
-            at = next((i for i, cell in enumerate(cells.flat) if type(cell) in odd), 0)
-            _refuse(what, cells.flat[at], np.unravel_index(at, cells.shape), column_names(given))
+        values = _from_objects(values, given, what)
     values = values.astype(float, copy=False)
     if not total_length(values) < LARGEST:
         for place in np.argwhere(~(abs(values) < LARGEST))[:1]:
             _refuse(what, values[tuple(place)].item(), tuple(place), column_names(given))
     return values
+
+
+def _from_objects(values: Array, given: Any, what: str) -> Array:
+    """Fractions, decimals and huge integers are numbers too. Anything else is refused."""
+    cells = values if values.dtype.kind in "mM" else np.asarray(given, dtype=object)
+    kinds = set(map(type, cells.flat))
+    odd = {
+        kind
+        for kind in kinds
+        if not issubclass(kind, Real | Decimal | np.bool_) or kind is np.timedelta64
+    }
+    if odd:
+        first = next(i for i, cell in enumerate(cells.flat) if type(cell) in odd)
+        at = int(np.iscomplex(values).argmax()) or first
+        _refuse(what, cells.flat[at], np.unravel_index(at, cells.shape), column_names(given))
+    try:
+        return cells.astype(float)
+    except OverflowError:
+        return np.asarray(cells.clip(-LARGEST, LARGEST))
 
 
 def _as_array(given: Any, what: str) -> Array:

@@ -48,7 +48,7 @@ def _numbers(given: Any, name: str) -> Array:
         values = np.array(given, dtype=float, ndmin=1)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must hold only numbers, and as many for every step.") from None
-    return values.reshape(len(values), -1) if len(values) else values.reshape(0, 1)
+    return values if values.ndim == 2 else values.reshape(len(values), -1)
 
 
 def readings(record: Record, table: Array) -> Iterator[Reading]:
@@ -75,7 +75,9 @@ def blur_of(record: Record, table: Array) -> Array:
         right = np.vstack([right, record.space.to_model(some * record.settings.lr)])
     finite = np.where(abs(table) < 1e290, table, 0)
     w_blur, decimals = _blur(finite[:, :-1], right[:, :-1], 0)
-    return np.hstack([w_blur, _blur(finite[:, -1:], right[:, -1:], min(decimals, 2))[0]])
+    # The bias may be printed shorter than the weights, but one that stands still shows nothing.
+    fewest = min(decimals, 2) if (finite[:, -1] != finite[:1, -1]).any() else decimals
+    return np.hstack([w_blur, _blur(finite[:, -1:], right[:, -1:], fewest)[0]])
 
 
 def _blur(values: Array, right: Array, fewest: int) -> tuple[Array, int]:

@@ -72,7 +72,8 @@ def check(trace: Trace, weights: Any, biases: Any = None) -> Report:
             if failure is None or _overflowed(walk, failure):
                 return _approval(walk, trace)
             failed.append((walk, failure))
-        return _other_start(record, layouts) or _diagnosis(layouts[0], failed)
+        report = _other_start(record, layouts)
+        return _diagnosis(layouts[0], failed) if report is None else report
 
 
 def _checkable(trace: Trace) -> Record:
@@ -119,7 +120,9 @@ def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
     failed.sort(key=lambda pair: -pair[1].k)
     inner = table[:, 1:-1] if table.shape[1] > 2 else table[:, :1]  # weights, wherever the bias is
     frozen = len(table) > 2 and (inner[1:] == inner[1]).all() and inner[1].any()
-    for walk, failure in failed:
+    for walk, failure in sorted(
+        failed, key=lambda pair: pair[0].reading.steps[-1] != pair[0].steps
+    ):
         if slip := find_slip(walk, failure):
             return _report(walk, failure, slip)
     walk, failure = failed[0]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edulin import rules
+from edulin.arrays import Array
 from edulin.checking.walking import Failure, Variation, Walk
 from edulin.layout import figure
 
@@ -23,6 +24,11 @@ def _slips(walk: Walk, failure: Failure) -> Iterator[tuple[str, Variation]]:
     record, rule = walk.record, walk.job.rule
     if record.is_perceptron:
         yield from _in_the_test(walk)
+    elif rule == rules.hinge:
+        words = "The margin is tested against 0, not 1: update when y*s < 1."
+        yield from (
+            (words, Variation(pull=pull)) for pull in (rules.perceptron_pull, _strictly_wrong)
+        )
     stood_still = (walk.theta[1:] == walk.theta[:-1]).all(axis=1).any()
     if rule.classifies and (stood_still or not record.is_perceptron):
         yield (
@@ -45,21 +51,20 @@ def _slips(walk: Walk, failure: Failure) -> Iterator[tuple[str, Variation]]:
             "The sign inside exp is flipped: the pull is y / (1 + exp(+y*s)).",
             Variation(pull=lambda s, y: rules.logistic_pull(-s, y)),
         )
-    if rule == rules.hinge:
-        yield (
-            "The margin is tested against 0, not 1: update when y*s < 1.",
-            Variation(pull=rules.perceptron_pull),
-        )
     if walk.job.order.name != "all":
         yield from _in_the_timing(walk)
     yield from _in_the_rate(walk, failure)
+
+
+def _strictly_wrong(s: Array, y: Array) -> Array:
+    return y * (y * s < 0)
 
 
 def _in_the_test(walk: Walk) -> Iterator[tuple[str, Variation]]:
     yield (
         "The mistake test is a strict <. A score of 0 then never counts, so the weights never "
         "leave zero: test y*s <= 0.",
-        Variation(pull=lambda s, y: y * (y * s < 0)),
+        Variation(pull=_strictly_wrong),
     )
     for ties, rule in rules.PERCEPTRONS.items():
         if walk.steps:

@@ -153,9 +153,8 @@ def histogram(runs: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None
     values = np.nan_to_num(values).clip(-1e100, 1e100)
     # Counts and accuracies come in even steps; bins that ignored them would look like a comb.
     low, spread = values.min(), np.ptp(values)
-    grain = (
-        np.diff(np.unique(values)).min() if spread else 1 if what == "steps" else abs(low) / 50 or 1
-    )
+    gaps = np.diff(np.unique(values))
+    grain = 1 if what == "steps" else gaps.min() if spread else abs(low) / 50 or 1
     width = grain * max(1, np.ceil(spread / grain / min(40, 2 * len(values) ** 0.5)))
     edges = low - grain / 2 + width * np.arange((spread + grain / 2) // width + 2)
     ax = canvas.axes(ax)

@@ -1,0 +1,181 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from unicodedata import east_asian_width
+
+import pytest
+
+import edulin
+from edulin.cli import main
+
+pytestmark = pytest.mark.filterwarnings("ignore:No font for Chinese")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lh.csv").write_text("a,b,kind\n3,3,是\n4,3,是\n1,1,否\n", encoding="utf-8")
+    Path("line.txt").write_text("".join(f"{k} {2 * k + 1}\n" for k in range(12)))
+    Path("three.txt").write_text(
+        "".join(f"{k % 3 == 0:d} {k % 3 == 1:d} {'pqr'[k % 3]}\n" for k in range(24))
+    )
+    Path("news.tsv").write_bytes((Path(edulin.__file__).parent / "news_sample.tsv").read_bytes())
+
+    def run(command):
+        try:
+            code = main(command.split())
+        except SystemExit as exit:
+            code = exit.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def test_demo(run):
+    code, out, err = run("demo")
+    assert (code, err, out.count("accuracy 100%")) == (0, "", 6)
+    delta, exact = (
+        float(line.split("test loss")[1].split()[0])
+        for line in out.splitlines()
+        if "test loss" in line
+    )
+    assert delta == pytest.approx(exact, rel=0.1)
+
+
+def test_demo_figures(run):
+    pytest.importorskip("matplotlib")
+    assert run("demo --out a/b")[0] == 0
+    assert {"perceptron.gif", "svm.png", "regression.png", "gallery.png", "top_words.png"} <= set(
+        os.listdir("a/b")
+    )
+
+
+def test_train_as_json(run):
+    code, out, _ = run(
+        "train perceptron lh.csv --order cyclic --test lh.csv --json --trace steps.csv"
+    )
+    result = json.loads(out)
+    assert (code, result["w"], result["b"], result["classes"], result["test"]["accuracy"]) == (
+        0,
+        [1, 1],
+        -3,
+        ["否", "是"],
+        1,
+    )
+    assert Path("steps.csv").read_text("utf-8-sig").splitlines()[::8] == [
+        "step,row,y,w[a],w[b],b",
+        "7,2,否,1.0,1.0,-3.0",
+    ]
+    assert (
+        json.loads(run("train perceptron lh.csv --order 0,2,2,2,1,2,2,2,0,2,2 --json")[1])["b"]
+        == -5
+    )
+
+
+@pytest.mark.parametrize("rule", ["regression", "regression_sgd", "solve-regression"])
+def test_regression_with_a_split(run, rule):
+    result = json.loads(run(f"train {rule} line.txt --split 0.25 --json")[1])
+    assert [
+        *result["w"],
+        result["b"],
+        result["test"]["r2"],
+        result["test"]["rows"],
+    ] == pytest.approx([2, 1, 1, 3])
+
+
+def test_many_classes(run):
+    assert "train: 24 rows, accuracy 1," in run("train svm three.txt --lam 0.1")[1]
+    assert len(json.loads(run("train perceptron three.txt --json")[1])["w"]) == 3
+
+
+def test_an_unseparated_perceptron_warns_but_succeeds(run):
+    Path("xor.txt").write_text("0 0 0\n0 1 1\n1 0 1\n1 1 0\n")
+    code, _, err = run("train perceptron xor.txt")
+    assert code == 0 and err.startswith("edulin: warning:") and "use --pocket" in err
+    assert run("train perceptron xor.txt --pocket --seed 0")[1].count("accuracy 0.75") == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "svm lh.csv --lam 0.1",
+        "solve-svm lh.csv",
+        "regression line.txt --split 0.5",
+        "perceptron three.txt",
+    ],
+)
+def test_plots(run, command):
+    pytest.importorskip("matplotlib")
+    assert run(f"train {command} --plot out.png")[0] == 0
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train regression line.txt --lr 1 --trace old.csv", "diverged"),
+        ("train perceptron lh.csv --trace old.csv --test line.txt", "Make them agree"),
+        ("train perceptron lh.csv --trace old.csv --plot absent/x.png", ""),
+        ("train perceptron lh.csv --trace old.csv --plot x.unknown", ""),
+        ("train perceptron three.txt --trace old.csv", "at most two classes"),
+        ("train perceptron lh.csv --trace lh.csv", "overwrite the data"),
+        (
+            "train perceptron lh.csv --target 0",
+            "pass --target 2; or leave it out with --columns 1.",
+        ),
+        ("train perceptron absent.csv", "absent.csv: No such file"),
+        ("train perceptron lh.csv --lam 1", "no option 'lam'"),
+        ("train solve-svm lh.csv --max-iter 1", "no --max-iter"),
+        ("train solve-logistic lh.csv", "such as --lam 0.01."),
+        ("train perceptorn lh.csv", "invalid choice"),
+        ("text news.tsv --keep 体育", "no text has the topic"),
+        ("text news.tsv lh.csv --keep 科技 文化", "no text on these topics"),
+        ("", "required"),
+    ],
+)
+def test_errors_are_short_and_spoil_nothing(run, command, message):
+    Path("old.csv").write_text("old")
+    before = sorted(os.listdir())
+    code, out, err = run(command)
+    assert code and not out and message in err and len(err.splitlines()) <= 2
+    assert Path("old.csv").read_text() == "old" and sorted(os.listdir()) == before
+
+
+def test_text(run):
+    pytest.importorskip("matplotlib")
+    code, out, _ = run("text news.tsv news.tsv --keep 科技 文化 --out figures")
+    assert (
+        code == 0
+        and "SVM     1.000" in out
+        and sorted(os.listdir("figures")) == ["confusion.png", "top_words.png"]
+    )
+    matrix = out.split("confusion matrix:\n")[1].splitlines()[:3]
+    assert len({sum(1 + (east_asian_width(c) == "W") for c in line) for line in matrix}) == 1
+    assert matrix[1].split() == ["文化", "24", "0"]
+
+
+def test_text_with_many_topics(run):
+    pytest.importorskip("scipy")
+    Path("many.tsv").write_text("".join(f"t{k % 9}\tword{k % 9} and {k}\n" for k in range(90)))
+    out = run("text many.tsv --weighting counts --min-count 2")[1]
+    assert out.count("1.000") == 12 and "t8: word8" in out
+
+
+def test_help_shows_examples(run):
+    for command in ("demo", "train", "text"):
+        assert f"examples:\n  edulin {command}" in run(f"{command} --help")[1]
+
+
+def test_a_console_that_is_not_utf8(run):
+    command = [sys.executable, "-m", "edulin", "train", "perceptron", "lh.csv"]
+    out = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert b"\\u662f" in out
+
+
+def test_import_loads_no_extra():
+    code = (
+        "import sys, edulin; print({'scipy', 'matplotlib', 'tqdm', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

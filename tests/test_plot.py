@@ -1,0 +1,236 @@
+"""The geometry and the words of the figures."""
+
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import LH, may_fail, noisy
+
+import edulin
+
+plt = pytest.importorskip("matplotlib.pyplot")
+plot, (X, y) = edulin.plot, noisy(40, 2)
+x, target = edulin.datasets.noisy_line(seed=0)
+
+
+@pytest.fixture(autouse=True)
+def no_global_change():
+    plt.close(plt.figure())
+    before = dict(plt.rcParams)
+    yield
+    plt.close("all")
+    assert dict(plt.rcParams) == before
+
+
+def lines(ax, gid):
+    return [line.get_xydata() for line in ax.lines if line.get_gid() == gid]
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def draw(ax):
+    ax.figure.savefig(io.BytesIO(), dpi=30)
+
+
+def test_svm_line_margins_and_support_vectors():
+    trace = edulin.train_svm(X, y, 0.1, seed=0)
+    ax = plot.boundary(trace)
+    drawn = lines(ax, "boundary") + lines(ax, "margin")
+    assert_allclose(
+        [points @ trace.w + trace.b for points in drawn], [[0, 0], [1, 1], [-1, -1]], atol=1e-12
+    )
+    positive, negative, ringed = ax.collections
+    assert_array_equal(positive.get_offsets(), X[y > 0])
+    assert_array_equal(ringed.get_offsets(), X[trace.support])
+    assert [plt.matplotlib.colors.to_hex(c.get_facecolor()) for c in (positive, negative)] == [
+        "#e4007f",
+        "#007979",
+    ]
+    assert (
+        ax.patches[0].get_xy() @ trace.w + trace.b > -1e-12
+    ).all()  # magenta is the positive side
+
+
+def test_probability_shading():
+    trace = edulin.solve_logistic(X, y)
+    ax = plot.boundary(trace)
+    corner = [[ax.get_xlim()[1], ax.get_ylim()[0]]]
+    assert ax.images[0].get_array()[0, -1] == pytest.approx(
+        trace.predict_proba(corner)[0, 1], abs=0.01
+    )
+
+
+def test_a_column_of_ones():
+    trace = edulin.train_perceptron(np.c_[np.ones(3), LH[0]], LH[1], order="cyclic")
+    assert_allclose(lines(plot.boundary(trace), "boundary")[0].sum(axis=1), [3, 3])
+
+
+def test_vertical_line_and_no_line():
+    (ends,) = lines(plot.boundary(edulin.train_perceptron([[1, 0], [-1, 0]], [1, -1])), "boundary")
+    assert_allclose(ends[:, 0], 0, atol=1e-15)
+    assert ends[0, 1] != ends[1, 1]
+    ax = plot.boundary(edulin.train_perceptron(*LH, order="cyclic").at(4), *LH)
+    assert not len(lines(ax, "boundary")[0]) and "w = 0" in ax.get_title()
+    draw(ax)
+
+
+def test_models_share_an_axes():
+    ax = plot.boundary(edulin.train_logistic(X, y))
+    assert plot.boundary(edulin.solve_regression(X, y), X, y, ax=ax, label="_least squares") is ax
+    assert legend(ax) == ["+1", "−1", "Logistic regression (batch)", "_least squares"]
+    assert len(ax.collections) == 2 and len({line.get_color() for line in ax.lines}) == 2
+
+
+def test_one_feature_and_many():
+    trace = edulin.train_perceptron([3, 4], ["no", "yes"], order="cyclic")
+    assert_allclose(lines(plot.boundary(trace), "boundary")[0][:, 0], 3.5)
+    wide, labels = noisy(50, 5)
+    ax = plot.boundary(edulin.train_svm(wide, labels, 0.1))
+    assert [patch.get_data().values.sum() for patch in ax.patches] == [
+        (labels > 0).sum(),
+        (labels < 0).sum(),
+    ]
+
+
+def test_words_stay_words(pd):
+    frame = pd.DataFrame(X, columns=[r"$\nonsense{$", "<b>"])
+    ax = plot.boundary(edulin.train_logistic(frame, np.where(y > 0, "_$a^$", "$$")))
+    draw(ax)  # as TeX these would raise
+    assert (ax.get_xlabel(), ax.get_ylabel(), legend(ax)) == (*frame.columns, ["_$a^$", "$$"])
+
+
+def test_chinese_has_its_glyphs():
+    if not plot.canvas.cjk_font():
+        pytest.skip("no font for Chinese is installed")
+    ax = plot.boundary(edulin.train_logistic(X, np.where(y > 0, "科技−1", "文化")))
+    draw(ax)  # a missing glyph would warn
+    assert legend(ax) == ["科技−1", "文化"]
+
+
+def test_one_message_without_a_chinese_font(monkeypatch):
+    monkeypatch.setattr(plot.canvas, "cjk_font", lambda: None)
+    with pytest.warns(UserWarning) as caught:
+        draw(plot.confusion(["科技", "文化"], ["科技", "科技"]))
+    assert len(caught) == 1 and "fonts-wqy-microhei" in str(caught[0].message)
+
+
+def test_fit():
+    trace, exact = (
+        edulin.train_regression(x[:70], target[:70], 1e-4),
+        edulin.solve_regression(x, target),
+    )
+    ax = plot.fit(exact, x, target, ax=plot.fit(trace, x[70:], target[70:]))
+    for model, ends in zip((trace, exact), lines(ax, "fit"), strict=True):
+        assert_allclose(model.predict(ends[:, 0]), ends[:, 1])
+    assert [len(c.get_offsets()) for c in ax.collections] == [70, 30]
+    model = edulin.solve_regression(X, y)
+    assert_allclose(plot.fit(model, X, y).collections[0].get_offsets(), np.c_[y, model.predict(X)])
+
+
+@may_fail
+def test_loss_labels_what_differs_and_frames_the_healthy():
+    runs = edulin.sweep(edulin.train_regression, x, target, lr=[1e-5, 1e-4, 1])
+    ax = plot.loss(runs)
+    draw(ax)
+    assert legend(ax) == ["lr=1e-05", "lr=0.0001", "lr=1 (diverged)"]
+    assert_allclose(ax.lines[1].get_ydata(), runs[1].losses)
+    assert ax.get_ylim()[1] < 2 * runs[0].losses[0] and ax.get_yscale() == "linear"
+    assert (
+        plot.loss(runs[2]).get_yscale()
+        == plot.loss(edulin.train_regression(x, x, 1e-4)).get_yscale()
+        == "log"
+    )
+    mixed = plot.loss(edulin.train_logistic(X, y), edulin.train_svm(X, y, max_iter=50_000))
+    assert legend(mixed) == ["Logistic regression (batch)", "Linear SVM"]
+    assert mixed.lines[1].get_xdata()[[0, -1]].tolist() == [0, 50_000]
+    assert (
+        len(legend(plot.loss(edulin.repeat(edulin.train_svm, X, y, 12, lam=0.1, max_iter=50)))) == 7
+    )
+
+
+@may_fail
+def test_path():
+    trace = edulin.train_regression(x, target, 1e-4, max_iter=50)
+    ax = plot.path(trace)
+    assert_allclose(lines(ax, "path")[0], np.c_[trace.weights, trace.biases])
+    for level, contour in zip(
+        ax.collections[0].levels[3:6], ax.collections[0].get_paths()[3:6], strict=True
+    ):
+        w, b = contour.vertices[5]
+        assert edulin.Model([w], b, "squared").loss(x, target) == pytest.approx(level, rel=0.01)
+    assert max(map(abs, plot.path(edulin.train_regression(x, target, 0.001)).get_xlim())) < 1e3
+
+
+def test_histogram():
+    runs = edulin.repeat(edulin.train_perceptron, *LH, 200, seed=0)
+    bars = {
+        round(bar.get_center()[0]): bar.get_height()
+        for bar in plot.histogram(runs).patches
+        if bar.get_height()
+    }
+    assert bars == dict(zip(*np.unique(runs.steps, return_counts=True), strict=True))
+    assert legend(plot.histogram(runs.pocket(), *LH)) == ["mean 1"]
+    assert sum(bar.get_height() for bar in plot.histogram(target).patches) == 100
+
+
+def test_animation(tmp_path):
+    from PIL import Image
+
+    trace = edulin.train_perceptron(*LH, order="cyclic")
+    animation = plot.animate(trace)
+    animation.show(5)
+    assert_allclose(lines(animation.ax, "boundary")[0] @ [3, 3], 1)
+    assert lines(animation.ax, "row")[0].tolist() == [[3, 3]]
+    assert animation.ax.get_title("left") == "step 5 of 7    J = 1.667    1 wrong"
+    animation.save(tmp_path / "a.gif", dpi=30)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.n_frames == 8
+    long = plot.animate(edulin.train_regression(x, target, 1e-4), frames=3)
+    assert long.steps[[0, -1]].tolist() == [0, 1000] and 'max="2"' in long._repr_html_()
+
+
+def test_confusion_and_words():
+    ax = plot.confusion(["a", "a", "b"], ["a", "b", "b"])
+    assert {text.get_position(): text.get_text() for text in ax.texts} == {
+        (0, 0): "1",
+        (1, 0): "1",
+        (0, 1): "0",
+        (1, 1): "1",
+    }
+    ax = plot.top_words(edulin.Model([3, -1, 2], 0, "hinge"), ["a", "b", "c"])
+    assert [
+        (t.get_text(), bar.get_width())
+        for t, bar in zip(ax.get_yticklabels(), ax.patches, strict=True)
+    ] == [("b", -1), ("c", 2), ("a", 3)]
+    many = edulin.one_vs_rest(edulin.train_svm, np.eye(3), ["p", "q", "r"], lam=0.1, max_iter=200)
+    assert [text.get_text() for text in plot.top_words(many, ["a", "b", "c"], 1).texts] == [
+        "a",
+        "b",
+        "c",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda t: plot.boundary(t.at(1)), "only a trace remembers"),
+        (lambda t: plot.boundary([t]), "one trace or model"),
+        (lambda t: plot.boundary(edulin.train_regression(x, target)), "plot.fit"),
+        (lambda t: plot.fit(t), "plot.boundary"),
+        (lambda t: plot.path(t), "two parameters"),
+        (lambda t: plot.loss(), "at least one"),
+        (lambda t: plot.loss(t.at(1)), "Give the trace"),
+        (lambda t: plot.loss([t] * 201), "over 200"),
+        (
+            lambda t: plot.histogram(edulin.repeat(edulin.train_perceptron, *LH, 2).pocket()),
+            "Give X and y",
+        ),
+        (lambda t: plot.animate(edulin.train_logistic(*noisy())), "at most two features"),
+    ],
+)
+def test_bad_calls(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(edulin.train_perceptron(*LH))

@@ -1,0 +1,67 @@
+import pytest
+from numpy.testing import assert_allclose
+
+import edulin
+from edulin.text import BagOfWords, tokenize, top_words
+
+pytest.importorskip("scipy")
+TEXTS, LABELS = edulin.datasets.news_sample()
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("我 爱 猫", "我 爱 猫"),
+        ("新款手机发布", "新 款 手 机 发 布 新款 款手 手机 机发 发布"),
+        ("iPhone 新款手机发布", "iphone 新 款 手 机 发 布 新款 款手 手机 机发 发布"),
+        ("5G手机，好", "5g 手 机 手机 ， 好"),
+        ("中华人民共和国 发布 新 Smartphone", "中华人民共和国 发布 新 smartphone"),
+        ("A cat, a dog.", "a cat , a dog ."),
+    ],
+)
+def test_tokens(text, tokens):
+    assert tokenize(text) == tokens.split()
+
+
+@pytest.mark.parametrize("weighting", ["counts", "tfidf"])
+def test_equal_to_scikit_learn(weighting):
+    sk = pytest.importorskip("sklearn.feature_extraction.text")
+    kind = sk.CountVectorizer if weighting == "counts" else sk.TfidfVectorizer
+    theirs = kind(tokenizer=str.split, token_pattern=None, stop_words=["在", "的"])
+    ours = BagOfWords(stop_words=["在", "的"], weighting=weighting)
+    train, test = [*TEXTS[:30], "猫 猫 爱 猫"], [*TEXTS[30:], "", "未见 之词"]
+    assert_allclose(ours.fit_transform(train).toarray(), theirs.fit_transform(train).toarray())
+    assert ours.vocabulary == theirs.vocabulary_
+    assert_allclose(ours.transform(test).toarray(), theirs.transform(test).toarray())
+
+
+def test_options(tmp_path):
+    (tmp_path / "stop.txt").write_text("\ufeffA\r\n的\n", encoding="utf-8")
+    assert BagOfWords(stop_words=tmp_path / "stop.txt").fit(["a b 的 猫"]).words == ["b", "猫"]
+    assert BagOfWords(min_count=2).fit(["a a b", "c b d"]).words == ["a", "b"]
+    assert BagOfWords(tokenizer=iter).fit(iter(["Ab a"])).words == ["A", "a", "b"]
+
+
+def test_top_words():
+    model = edulin.Model([3, -1, 9, -2], 0, "hinge", classes=["no", "yes"])
+    assert top_words(model, ["a", "b", "，", "d"], 2) == {
+        "no": [("d", 2), ("b", 1)],
+        "yes": [("a", 3)],
+    }
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: BagOfWords().fit("one text"), r"\[text\]"),
+        (lambda: BagOfWords().fit(["a", None]), "Text 1 is None"),
+        (lambda: BagOfWords(min_count=5).fit(["a"]), "No word is left"),
+        (lambda: BagOfWords().transform(["a"]), "Call fit"),
+        (lambda: BagOfWords(weighting="binary"), "'counts'"),
+        (lambda: BagOfWords(tokenizer="jieba"), "must be a function"),
+        (lambda: top_words(edulin.Model([1], 0, "hinge"), ["a", "b"]), "trained on"),
+    ],
+)
+def test_bad_calls(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
