@@ -20,9 +20,7 @@ def pytest_terminal_summary(terminalreporter, config):
         if run.stats.data:
             groups.setdefault(run.group, {})[run.extra_info.get("side")] = run
     write = terminalreporter.write_line
-    write(
-        "\n| work | peer | edulin's time | peer's time | ratio | target |\n|---|---|--:|--:|--:|--:|"
-    )
+    write("\n| work | peer | edulin | peer | ratio | target |\n|---|---|--:|--:|--:|--:|")
     for work, sides in groups.items():
         if sides.keys() == {"edulin", "peer"}:
             ours, theirs, info = (
@@ -37,6 +35,5 @@ def pytest_terminal_summary(terminalreporter, config):
     write("\n| work | time | peak memory |\n|---|--:|--:|")
     for sides in groups.values():
         if run := sides.get(None):
-            write(
-                f"| {run.group} | {duration(run.stats.min)} | {run.extra_info['peak'] / 1e6:.3g} MB |"
-            )
+            peak = run.extra_info["peak"] / 1e6
+            write(f"| {run.group} | {duration(run.stats.min)} | {peak:.3g} MB |")

@@ -21,7 +21,7 @@ def data(n, d, kind="noisy"):
 
 
 def measure(benchmark, call, seconds=0.6):
-    """After one call to warm up, repeat for about `seconds`, and at least three times if it is short."""
+    """Warm up once, then repeat for about `seconds`, and at least three times unless slow."""
     start = time.perf_counter()
     result = call()
     once = time.perf_counter() - start

@@ -20,7 +20,7 @@ from edulin.settings import Settings
 
 SHOWN_STEPS, SHOWN_WEIGHTS = 24, 6
 
-PULLS = {
+PULLS: dict[object, str] = {
     rules.perceptron_pull: "y if y*s <= 0, else 0",
     rules.pull_if_zero_is_positive: "y if sign(s) is not y, else 0, with sign(0) = +1",
     rules.pull_if_zero_is_negative: "y if sign(s) is not y, else 0, with sign(0) = -1",

@@ -58,7 +58,7 @@ def traced(job: Job, data: Data, advance: Callable[[int], object] = int) -> tupl
     return Trace(Record(data, settings, history, reason, loss)), outcome
 
 
-def finish(job: Job, watch: Callable[[Report], None]) -> Outcome:
+def finish(job: Job, watch: Callable[[Report], object]) -> Outcome:
     """Run a job to its end, showing each leg to `watch`."""
     theta, steps = job.theta.copy(), np.zeros(job.runs, np.int64)
     reasons = np.full(job.runs, "budget", object)

@@ -48,7 +48,9 @@ class _Linear(BaseEstimator):  # type: ignore[misc]
         rule: rules.Rule | None = None,
     ) -> None:
         # scikit-learn reads the parameters from this signature, and wants each kept as it is.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        for name, value in dict(locals()).items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _options(self) -> dict[str, Any]:
         options = {

@@ -122,7 +122,8 @@ def _built_in(
     """The method behind one of edulin's trainers, also when `functools.partial` wraps it."""
     if isinstance(trainer, partial) and len(trainer.args) == (trainer.func is train_rule):
         rule = dict(zip(["rule"], trainer.args, strict=False))
-        trainer, options = trainer.func, {**rule, **trainer.keywords, **options}
+        options = {**rule, **trainer.keywords, **options}
+        trainer = trainer.func
     if trainer is train_rule:
         return own_method(options.pop("rule", None), options.get("lr", varying.get("lr"))), options
     return next((method for known, method in METHODS.items() if known is trainer), None), options

@@ -139,7 +139,7 @@ def _from_objects(values: Array, given: Any, what: str) -> Array:
     odd = {
         kind
         for kind in kinds
-        if not issubclass(kind, Real | Decimal | np.bool_) or kind is np.timedelta64
+        if not issubclass(kind, Real | Decimal | np.bool_) or values.dtype.kind == "m"
     }
     if odd:
         first = next(i for i, cell in enumerate(cells.flat) if type(cell) in odd)
@@ -155,7 +155,7 @@ def _as_array(given: Any, what: str) -> Array:
     if type(given) is np.ndarray:
         return given
     if hasattr(given, "mask") and isinstance(given, np.ma.MaskedArray):
-        return np.asarray(given.astype(float).filled(np.nan))
+        return np.asarray(np.ma.filled(given.astype(float), np.nan))
     if hasattr(given, "columns") and all(getattr(t, "kind", "O") in "biuf" for t in given.dtypes):
         return np.asarray(given.to_numpy(dtype=float, na_value=np.nan))
     try:

@@ -14,11 +14,9 @@ MOST_CLASSES = 5000
 def classes_of(y_true: Any, y_pred: Any) -> Array:
     """The labels that occur in either, in the order of the confusion matrix."""
     truth, guess = _pair(y_true, y_pred)
-    if {truth.dtype.kind, guess.dtype.kind} & {"U"} and truth.dtype.kind != guess.dtype.kind:
-        if "O" not in (truth.dtype.kind, guess.dtype.kind):
-            raise ValueError(
-                "One of y_true and y_pred is text and the other numbers. Make them alike."
-            )
+    kinds = {truth.dtype.kind, guess.dtype.kind}
+    if "U" in kinds and kinds & set("biuf"):
+        raise ValueError("One of y_true and y_pred is text and the other numbers. Make them alike.")
     both = np.concatenate([truth, guess])
     classes = sorted_classes(both)
     if len(classes) > MOST_CLASSES:

@@ -83,7 +83,7 @@ class Model:
             )
         s = self.decision_function(X)
         with np.errstate(all="ignore"):
-            return 1 / (1 + np.exp(np.column_stack([s, -s])))
+            return np.asarray(1 / (1 + np.exp(np.column_stack([s, -s]))))
 
     def score(self, X: Any, y: Any) -> float:
         """The accuracy, or for regression R²."""

@@ -109,7 +109,8 @@ class Runs(Models):
         lines = [
             f"{counted(len(self), 'run')} with the {self._like.rule.name} loss",
             "stopped: " + ", ".join(f"{n:,} {why}" for why, n in zip(reasons, counts, strict=True)),
-            f"steps:   mean {figure(self.steps.mean())}, from {self.steps.min():,} to {self.steps.max():,}",
+            f"steps:   mean {figure(self.steps.mean())}, "
+            f"from {self.steps.min():,} to {self.steps.max():,}",
         ]
         return lines, Table(header, rows + [["..."] * len(header)] * (len(self) > len(shown)))
 

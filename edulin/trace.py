@@ -185,7 +185,7 @@ class Trace(Model):
 
 
 def support_rows(model: Model, X: Matrix, y: Array, has_bias: bool) -> Array:
-    """The rows with y·s ≤ 1. With a bias the optimum touches both classes, so add each's nearest."""
+    """The rows with y·s ≤ 1, and with a bias the nearest of each class, as at the optimum."""
     margins = y * model.decision_function(X)
     chosen = margins <= 1 + 1e-9
     for side in (y > 0, y < 0) if has_bias else ():

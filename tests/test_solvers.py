@@ -28,7 +28,7 @@ lams = st.sampled_from([1e-4, 0.01, 1])
 
 
 def centred_gradient(model, X, y, lam):
-    """In units of each column's spread, and about the mean, where offsets do not amplify rounding."""
+    """In units of each column's spread and about its mean, so offsets amplify no rounding."""
     centre = X.mean(axis=0)
     moved = edulin.Model(model.w, model.b + model.w @ centre, model.rule)
     in_w, in_b = moved.gradient(X - centre, y, lam)

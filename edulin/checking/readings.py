@@ -67,7 +67,7 @@ def readings(record: Record, table: Array) -> Iterator[Reading]:
 def blur_of(record: Record, table: Array) -> Array:
     """How much rounding for print may have moved each number.
 
-    Short numbers are no sign of rounding where the right ones are as short, as on whole-number data.
+    Short numbers are no sign of rounding where the right ones are as short, as on integers.
     """
     right = np.concatenate(list(record.weights(np.arange(min(record.history.steps, 20) + 1))))
     if record.is_perceptron and not callable(record.settings.lr):

@@ -105,7 +105,7 @@ def _other_start(record: Record, layouts: list[Array]) -> Report | None:
         if len(table) > 3 and (table[0] != start).any() and (table[1:] != table[0]).any():
             walk = Walk(record, Reading(table, blur_of(record, table), np.arange(len(table))))
             if walk.first_failure(Variation()) is None:
-                slip = "The later steps are right, but the start differs: train with your w_init and b_init."
+                slip = "Only the start differs: train with your own as w_init and b_init."
                 lines = [
                     "Step 0 is wrong.",
                     *_side_by_side(start, table[0]),
@@ -116,7 +116,7 @@ def _other_start(record: Record, layouts: list[Array]) -> Report | None:
 
 
 def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
-    """Of all the readings, tell of one that a slip explains, or else of the one that gets furthest."""
+    """Tell of a reading that a slip explains, or else of the one that gets furthest."""
     failed.sort(key=lambda pair: -pair[1].k)
     inner = table[:, 1:-1] if table.shape[1] > 2 else table[:, :1]  # weights, wherever the bias is
     frozen = len(table) > 2 and (inner[1:] == inner[1]).all() and inner[1].any()

@@ -1,4 +1,4 @@
-"""The usual slips. Each is a variation of the one rule, and is named only if it fits the history."""
+"""The usual slips: variations of the one rule, each named only if it fits the history."""
 
 from collections.abc import Iterator
 
@@ -138,7 +138,8 @@ def _in_the_timing(walk: Walk) -> Iterator[tuple[str, Variation]]:
         Variation(stale=True),
     )
     yield (
-        'The steps are right, but the rows come in another order. To allow any, train with order="random".',
+        "The steps are right, but the rows come in another order. "
+        'To allow any, train with order="random".',
         Variation(any_order=True),
     )
 

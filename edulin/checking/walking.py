@@ -91,7 +91,7 @@ class Walk:
         return None
 
     def _mistakes(self, how: Variation, last: int) -> Failure | None:
-        """Near ties leave open which row was next, so keep every place the visits may have got to."""
+        """Near ties leave open which row was next, so follow every place that the run may be."""
         places, most = {(0, 0)}, visit_budget(self.job)  # visits so far, and the pass' first step
         y = self._targets(how)
         for k in range(1, min(last, self.steps + 1) + 1):
@@ -121,7 +121,7 @@ class Walk:
     def _candidates(
         self, how: Variation, k: int, seen: int, anchor: int
     ) -> tuple[Array, Array | None, int | None]:
-        """The rows that update k may use, their visit numbers, and the visit of the first sure mistake."""
+        """The rows that update k may use, their visits, and that of the first sure mistake."""
         order, n = self.job.order, self.job.order.n
         maybe, surely = self._wrong(how, k, k - 1)
         if how.any_order or (self.record.settings.is_random and not how.stale):

@@ -35,12 +35,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    except (ValueError, OSError, ImportError, MemoryError) as error:
-        about_a_file = isinstance(error, OSError) and error.filename
+    except OSError as error:
         _say(
             "error",
-            f"{error.filename}: {error.strerror}. Check the path." if about_a_file else error,
-        )  # type: ignore[attr-defined]
+            f"{error.filename}: {error.strerror}. Check the path." if error.filename else error,
+        )
+        return 1
+    except (ValueError, ImportError, MemoryError) as error:
+        _say("error", error)
         return 1
     return 0
 

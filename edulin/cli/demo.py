@@ -39,9 +39,8 @@ def run(given: Namespace) -> None:
 
 def _show(name: str, model: edulin.Model, outcome: str) -> None:
     steps = counted(model.steps, "step") if isinstance(model, edulin.Trace) else "exact"
-    print(
-        f"  {name:<22}{steps:>12}  {outcome:<16}  w = {vector(model.w.round(3))}, b = {figure(round(model.b, 3))}"
-    )
+    weights = f"w = {vector(model.w.round(3))}, b = {figure(round(model.b, 3))}"
+    print(f"  {name:<22}{steps:>12}  {outcome:<16}  {weights}")
 
 
 def _classifiers() -> dict[str, edulin.Trace]:
@@ -111,7 +110,7 @@ def _save_figures(
     runs = edulin.repeat(edulin.train_perceptron, *close, runs=2000, seed=SEED)
     sign = edulin.train_perceptron(*clouds, lr=0.02, ties="positive", seed=SEED)
     score = edulin.train_regression_sgd(*clouds, lr=0.01, seed=SEED)
-    drawings = {
+    drawings: dict[str, Any] = {
         **{
             name: lambda ax, t=trace: plot.boundary(t, ax=ax) for name, trace in classifiers.items()
         },

@@ -74,21 +74,17 @@ def run(given: Namespace) -> None:
 
 
 def classifiers(X: Matrix, y: Array, seed: int) -> dict[str, Any]:
-    options: dict[str, Any] = {"seed": seed, "progress": wants_bar(X.nnz)}
-    perceptron: dict[str, Any] = {"order": "shuffle", "epochs": 5, **options}
+    many = len(find_classes(y)) > 2
+
+    def train(trainer: Any, **options: Any) -> Any:
+        options |= {"seed": seed, "progress": wants_bar(X.nnz)}
+        return edulin.one_vs_rest(trainer, X, y, **options) if many else trainer(X, y, **options)
+
+    # Five passes are meant: to separate every text could take thousands.
     with warnings.catch_warnings(action="ignore", category=edulin.ConvergenceWarning):
-        if len(find_classes(y)) > 2:  # a few passes; separating every class could take thousands
-            first = {"perceptron": edulin.one_vs_rest(edulin.train_perceptron, X, y, **perceptron)}
-        else:
-            first = {
-                "perceptron (averaged)": edulin.train_perceptron(X, y, **perceptron).averaged()
-            }
-    return first | {
-        name: edulin.one_vs_rest(trainer, X, y, **options)
-        if "perceptron" in first
-        else trainer(X, y, **options)
-        for name, trainer in (("logistic", edulin.train_logistic_sgd), ("SVM", edulin.train_svm))
-    }
+        perceptron = train(edulin.train_perceptron, order="shuffle", epochs=5)
+    first = {"perceptron": perceptron} if many else {"perceptron (averaged)": perceptron.averaged()}
+    return first | {"logistic": train(edulin.train_logistic_sgd), "SVM": train(edulin.train_svm)}
 
 
 def show(lesson: Lesson) -> None:

@@ -115,12 +115,13 @@ def run(given: Namespace) -> None:
 
 
 class _Named:
-    """An array with column names, which the door reads as it would a data frame's."""
+    """An array with a name or column names, which the door reads as it would pandas' own."""
 
     dtypes = (object,)
 
-    def __init__(self, values: Array, table: Table) -> None:
-        self.values, self.columns = values, table.names
+    def __init__(self, values: Array, **names: Any) -> None:
+        self.values = values
+        vars(self).update(names)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return self.values
@@ -146,12 +147,13 @@ def _read(given: Namespace) -> tuple[Table, Sets]:
         test.target_name and table.target_name and test.names != table.names
     ):
         raise ValueError(
-            f"{given.test} has the columns {test.names[:12]}, but {given.file} has {table.names[:12]}. Make them agree."
+            f"{given.test} has the columns {test.names[:12]}, but {given.file} has "
+            f"{table.names[:12]}. Make them agree."
         )
     return table, {"train": (table.X, table.y), "test": (test.X, test.y)}
 
 
-def _train(given: Namespace, table: Table, X: Any, y: Array) -> Any:
+def _train(given: Namespace, table: Table, X: Any, y: Any) -> Any:
     options = {name: value for name in OPTIONS if (value := getattr(given, name)) is not None}
     if options.get("order", "x")[:1].isdigit():
         options["order"] = [
@@ -159,9 +161,8 @@ def _train(given: Namespace, table: Table, X: Any, y: Array) -> Any:
         ]
     exact = given.rule.startswith("solve-")
     if exact and (unused := options.keys() - {"lam", "fit_intercept", "seed"}):
-        raise ValueError(
-            f"{given.rule} is exact, so it has no --{min(unused).replace('_', '-')}. Leave that out."
-        )
+        flag = min(unused).replace("_", "-")
+        raise ValueError(f"{given.rule} is exact, so it has no --{flag}. Leave that out.")
     if exact:
         options.pop("seed", None)
     else:
@@ -173,7 +174,8 @@ def _train(given: Namespace, table: Table, X: Any, y: Array) -> Any:
         raise ValueError(
             "--trace and --pocket need one run of steps: a trainer, on at most two classes."
         )
-    X = _Named(X, table) if table.target_name else X
+    if table.target_name:
+        X, y = _Named(X, columns=table.names), _Named(y, name=table.target_name)
     with warnings.catch_warnings(record=True) as caught:
         result = (
             edulin.one_vs_rest(RULES[given.rule], X, y, **options)

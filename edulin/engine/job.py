@@ -74,7 +74,7 @@ class Job:
         if len(self.y) > 1:
             return self.y.take(rows + np.arange(self.runs) * self.order.n)
         y = self.y[0].take(rows)
-        return y if y.shape[1] == self.runs else y.repeat(self.runs, axis=1)
+        return np.asarray(y if y.shape[1] == self.runs else y.repeat(self.runs, axis=1))
 
     def places(self, rows: Array) -> Array:
         """Where in Z the rows of visits (T, ·) are."""

@@ -80,7 +80,7 @@ class Plan:
 
 
 def _group_size(job: Job, shares_X: bool) -> int:
-    n, width = job.Z.shape
+    n, width = job.order.n, job.theta.shape[1]
     if job.order.name == "all" and n * width <= SMALL:
         return 2 * SMALL // n
     gathered = job.row_size * (1 if job.order.name == "all" else job.order.batch_size)

@@ -6,167 +6,148 @@ with more and can say just where the trouble is.
 
 import math
 import re
-from collections.abc import Sequence
-from typing import NoReturn
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from edulin.arrays import Array
-from edulin.files.layout import COMMENT, MISSING, Layout, is_comment, is_number
-from edulin.files.reading import rows_of
+from edulin.files.reading import Row, rows_of
+from edulin.files.structure import Structure
+from edulin.files.tokens import is_comment, is_missing, is_number
 
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _TRUTH = {"true": 1.0, "false": 0.0}
+Columns = tuple[Array, Array | None]  # X and y
 
 
-def read_cells(
-    lines: list[str], layout: Layout, features: list[int], label: int | None
-) -> tuple[Array, Array | None]:
-    body = lines[layout.first - 1 :]
-    found = _at_once(body, layout, features, label)
-    if found is None:
-        blank = f' \t"{layout.delimiter or ""}'
+@dataclass(frozen=True)
+class Reader:
+    structure: Structure
+    features: list[int]  # columns of the file
+    label: int | None
+
+    def read(self, lines: list[str]) -> Columns:
+        delimiter, first, _, numeric, _ = self.structure
+        body = lines[first - 1 :]
+        if numeric[0] and 0 in (*self.features, self.label) and (found := self._at_once(body)):
+            return found  # a comment would have stopped it
+        blank = f" \t{delimiter or ''}"
         body = [
-            ""
-            if not line.strip(blank)
-            and '"' not in line
-            or is_comment(line, layout.delimiter, layout.numeric)
-            else line
+            line if line.strip(blank) and not is_comment(line, delimiter, numeric) else ""
             for line in body
         ]
-        found = _at_once(body, layout, features, label)
-    return found or _one_by_one(body, layout, features, label)
+        return self._at_once(body) or self._one_by_one(list(rows_of(body, delimiter, first)))
 
-
-def _at_once(
-    body: list[str], layout: Layout, features: list[int], label: int | None
-) -> tuple[Array, Array | None] | None:
-    numbers = {*features, *([label] if label is not None and layout.numeric[label] else [])}
-    commas = [cells[j] for cells in layout.sample for j in numbers if "," in cells[j]]
-    if commas:
-        if _may_be_thousands(commas, layout) or any("." in line for line in body):
+    def _at_once(self, body: list[str]) -> Columns | None:
+        """None where anything at all is irregular."""
+        delimiter, _, sample, numeric, _ = self.structure
+        texts = self.label is not None and not numeric[self.label]
+        numbers = {*self.features, *([] if texts or self.label is None else [self.label])}
+        if commas := [cells[j] for cells in sample for j in numbers if "," in cells[j]]:
+            if delimiter == "," or self._may_be_thousands(commas) or any("." in s for s in body):
+                return None
+            body = [line.replace(",", ".") for line in body]
+        columns = _load(body, delimiter, [j in numbers for j in range(len(numeric))])
+        if columns is None or any("".join(columns[j]).strip() for j in self.structure.blank):
             return None
-        if layout.delimiter == ",":
-            return None
-        body = [line.replace(",", ".") for line in body]
-    if 0 not in numbers and any(COMMENT.match(line) for line in body if "#" in line or "%" in line):
-        body = ["" if is_comment(line, layout.delimiter, layout.numeric) else line for line in body]
-    width = len(layout.numeric)
-    fields = [(f"c{j}", float if j in numbers else object) for j in range(width)]
-    try:
-        plain = len(numbers) == width
-        table = np.loadtxt(
-            body, float if plain else fields, None, layout.delimiter, quotechar='"', ndmin=1 + plain
+        X = (
+            columns.T.take(self.features, axis=1)
+            if len(numbers) == len(numeric)
+            else np.column_stack([columns[j] for j in self.features])
         )
+        y = None if self.label is None else columns[self.label].copy()
+        if texts:
+            y = _labels(columns[self.label].tolist(), restore_commas=bool(commas))
+            return (X, y) if y is not None and np.isfinite(X).all() else None
+        return (X, y) if np.isfinite(X).all() and (y is None or np.isfinite(y).all()) else None
+
+    def _may_be_thousands(self, commas: list[str]) -> bool:
+        """With semicolons a comma is a decimal point. Elsewhere 1,234 alone could be either."""
+        return self.structure.delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas))
+
+    def _one_by_one(self, rows: list[Row]) -> Columns:
+        self._require_even(rows)
+        labels = [] if self.label is None else [cells[self.label] for _, cells in rows]
+        texts = 2 * sum(map(is_number, labels)) < len(labels)
+        used = self.features + ([] if texts or self.label is None else [self.label])
+        commas = {(line, j): cells[j] for line, cells in rows for j in used if "," in cells[j]}
+        commas = {place: cell for place, cell in commas.items() if is_number(cell)}
+        if commas and self._may_be_thousands(list(commas.values())):
+            place, cell = next(iter(commas.items()))
+            words = "could have a decimal comma or a thousands mark. Write 1234 or 1.234."
+            raise self._error(*place, cell, words)
+        values = np.empty((len(rows), len(used)))
+        for i, (line, cells) in enumerate(rows):
+            values[i] = [self._value(line, j, cells[j], bool(commas)) for j in used]
+            if self.label is not None and is_missing(labels[i]):
+                raise self._not_a_number(line, self.label, labels[i])
+        y = None if self.label is None else np.array(labels) if texts else values[:, -1].copy()
+        return np.ascontiguousarray(values[:, : len(self.features)]), y
+
+    def _require_even(self, rows: list[Row]) -> None:
+        needed, blank = self.structure.columns[-1] + 1, self.structure.blank
+        for line, cells in rows:
+            extra = [j for j in (*blank, *range(needed, len(cells))) if any(cells[j : j + 1])]
+            if extra or len(cells) < needed:
+                fault = f"{extra[0] + 1} is extra" if extra else f"{len(cells) + 1} is missing"
+                raise ValueError(
+                    f"line {line} has {len(cells)} column(s) where others have {needed}, so column "
+                    f"{fault}. Correct or remove the row{self._skip_hint(line)}."
+                )
+
+    def _value(self, line: int, j: int, cell: str, decimal_comma: bool) -> float:
+        if is_number(cell):
+            if decimal_comma and "." in cell:
+                words = "has a point, but others have a decimal comma. Use only one of the two."
+                raise self._error(line, j, cell, words)
+            if math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
+                return value
+        if cell.lower() not in _TRUTH:
+            raise self._not_a_number(line, j, cell)
+        return _TRUTH[cell.lower()]
+
+    def _not_a_number(self, line: int, j: int, cell: str) -> ValueError:
+        numeric, columns = self.structure.numeric, self.structure.columns
+        if is_missing(cell):
+            words = "is an empty or missing value. Fill it in or remove the row."
+        elif numeric[j]:
+            words = (
+                f"is not a plain, finite number. Correct or remove the row{self._skip_hint(line)}."
+            )
+        else:
+            others = [columns.index(k) for k in self.features if numeric[k]]
+            how = f"with columns={others}" if 0 < len(others) <= 12 else "of `columns`"
+            words = (
+                "is text, but features must be numbers. If it is the label, pass "
+                f"target={columns.index(j)}; or leave it out {how}."
+            )
+        return self._error(line, j, cell, words)
+
+    def _skip_hint(self, line: int) -> str:
+        return f", or pass skip={line} if it is a heading" if line == self.structure.first else ""
+
+    def _error(self, line: int, j: int, cell: str, words: str) -> ValueError:
+        name = f" ({self.structure.header[j]!r})" if self.structure.header else ""
+        return ValueError(f"line {line}, column {j + 1}{name}: {cell[:40]!r} {words}")
+
+
+def _load(body: list[str], delimiter: str | None, numbers: list[bool]) -> Any:
+    """The columns, by numpy.loadtxt: floats where `numbers` says so, and otherwise strings."""
+    fields = [(str(j), float if number else object) for j, number in enumerate(numbers)]
+    kind: Any = float if all(numbers) else fields
+    try:
+        table = np.loadtxt(body, kind, None, delimiter, quotechar='"', ndmin=2)
     except ValueError:
         return None
-    if len(table) != len(body) - body.count("") or (plain and table.shape[1] != width):
+    columns = table.T if all(numbers) else [table[name].ravel() for name, _ in fields]
+    swallowed = len(columns[0]) != len(body) - body.count("")  # by a stray quote mark
+    return None if swallowed or len(columns) != len(numbers) else columns
+
+
+def _labels(cells: list[str], restore_commas: bool) -> Array | None:
+    codes = {cell: code for code, cell in enumerate(set(cells))}
+    words = [cell.strip().replace(".", ",") if restore_commas else cell.strip() for cell in codes]
+    if any(is_missing(word) or is_number(word) or '"' in word for word in words):
         return None
-    column = table.T.__getitem__ if plain else lambda j: table[f"c{j}"]
-    X = table.take(features, axis=1) if plain else np.column_stack([column(j) for j in features])
-    if not np.isfinite(X).all() or any(any(map(str.strip, set(column(j)))) for j in layout.blank):
-        return None
-    if label is None or label in numbers:
-        y = None if label is None else column(label).copy()
-        return (X, y) if y is None or np.isfinite(y).all() else None
-    cells = column(label).tolist()
-    texts = {
-        cell: cell.strip().replace(".", ",") if commas else cell.strip() for cell in set(cells)
-    }
-    if any(text.lower() in MISSING or is_number(text) or '"' in text for text in texts.values()):
-        return None
-    codes = {cell: code for code, cell in enumerate(texts)}
-    return X, np.array(list(texts.values()))[np.fromiter(map(codes.__getitem__, cells), np.intp)]
-
-
-def _may_be_thousands(commas: Sequence[str], layout: Layout) -> bool:
-    """With semicolons a comma is a decimal point. Elsewhere 1,234 alone could be either."""
-    return layout.delimiter != ";" and all(map(_THOUSANDS.fullmatch, commas))
-
-
-def _one_by_one(
-    body: list[str], layout: Layout, features: list[int], label: int | None
-) -> tuple[Array, Array | None]:
-    rows, width = list(rows_of(body, layout.delimiter, layout.first)), len(layout.numeric)
-    needed = max(layout.columns) + 1
-    for line, cells in rows:
-        if (
-            len(cells) < needed
-            or any(cells[width:])
-            or any(cells[j] for j in layout.blank if j < len(cells))
-        ):
-            hint = f", or pass skip={line} if it is a title" if line == layout.first else ""
-            raise ValueError(
-                f"line {line} has {len(cells)} column(s) where others have {needed}, so column "
-                f"{min(len(cells), needed) + 1} is {'missing' if len(cells) < needed else 'extra'}. "
-                f"Correct or remove the row{hint}."
-            )
-    labels = [] if label is None else [cells[label] for _, cells in rows]
-    text_labels = 2 * sum(map(is_number, labels)) < len(labels)
-    used = features + ([] if label is None or text_labels else [label])
-    commas = [
-        (line, j, cells[j])
-        for line, cells in rows
-        for j in used
-        if "," in cells[j] and is_number(cells[j])
-    ]
-    if commas and _may_be_thousands([cell for *_, cell in commas], layout):
-        _refuse(
-            layout,
-            *commas[0],
-            "could have a decimal comma or a thousands mark",
-            "Save numbers plainly, as 1234 or 1.234.",
-        )
-    values = np.empty((len(rows), len(used)))
-    for i, (line, cells) in enumerate(rows):
-        values[i] = [_value(layout, line, j, cells[j], bool(commas), features) for j in used]
-        if label is not None and cells[label].lower() in MISSING:
-            _value(layout, line, label, cells[label], False, features)
-    y = None if label is None else np.array(labels) if text_labels else values[:, -1].copy()
-    return np.ascontiguousarray(values[:, : len(features)]), y
-
-
-def _value(
-    layout: Layout, line: int, j: int, cell: str, decimal_comma: bool, features: list[int]
-) -> float:
-    if is_number(cell):
-        if decimal_comma and "." in cell:
-            _refuse(
-                layout,
-                line,
-                j,
-                cell,
-                "has a point, but other numbers have a decimal comma",
-                "Use one or the other, and no thousands marks.",
-            )
-        if math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
-            return value
-    if cell.lower() in _TRUTH:
-        return _TRUTH[cell.lower()]
-    if cell.lower() in MISSING:
-        _refuse(
-            layout, line, j, cell, "is an empty or missing value", "Fill it in or remove the row."
-        )
-    if layout.numeric[j]:
-        hint = f", or pass skip={line} if it is a header" if line == layout.first else ""
-        _refuse(
-            layout,
-            line,
-            j,
-            cell,
-            "is not a plain, finite number",
-            f"Correct it or remove the row{hint}.",
-        )
-    others = [layout.columns.index(k) for k in features if layout.numeric[k]]
-    remedy = f"If it is the label, pass target={layout.columns.index(j)}"
-    remedy += (
-        f"; or leave it out with columns={others}."
-        if 0 < len(others) <= 12
-        else "; or leave it out of `columns`."
-    )
-    _refuse(layout, line, j, cell, "is text, but features must be numbers", remedy)
-
-
-def _refuse(layout: Layout, line: int, j: int, cell: str, cause: str, remedy: str) -> NoReturn:
-    name = f" ({layout.header[j]!r})" if layout.header else ""
-    raise ValueError(f"line {line}, column {j + 1}{name}: {cell[:40]!r} {cause}. {remedy}")
+    return np.array(words)[np.fromiter(map(codes.__getitem__, cells), np.intp)]

@@ -26,7 +26,7 @@ def read_text(path: PathLike, encoding: str | None) -> str:
 
 
 def rows_of(lines: Iterable[str], delimiter: str | None, first: int = 1) -> Iterator[Row]:
-    """Split lines as CSV, or with no delimiter on runs of spaces and tabs. Blank rows are left out."""
+    """The rows that are not blank: split as CSV, or with no delimiter on spaces and tabs."""
     if delimiter is None:
         words = (re.findall(r'"[^"]*"|\S+', line) for line in lines)
         yield from ((n, [w.strip('"') for w in row]) for n, row in enumerate(words, first) if row)

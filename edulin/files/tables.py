@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from edulin.arrays import Array
 from edulin.files import libsvm
-from edulin.files.cells import read_cells
-from edulin.files.layout import Layout, find_layout
+from edulin.files.cells import Reader
 from edulin.files.reading import PathLike, read_text
+from edulin.files.structure import Structure, find_structure
 from edulin.settings import whole
 
 Column = int | str
@@ -43,22 +41,20 @@ def load_table(
             X, y = libsvm.read(lines, skip)
             chosen = _choose(None, columns, None, X.shape[1])[0]
             return Table(X[:, chosen], _whole_if_so(y), [f"x{j + 1}" for j in chosen], None)
-        return _table(lines, find_layout(lines, skip), target, columns)
+        return _table(lines, find_structure(lines, skip), target, columns)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 def _table(
-    lines: list[str], layout: Layout, target: Column | None, columns: Sequence[Column] | None
+    lines: list[str], structure: Structure, target: Column | None, columns: Sequence[Column] | None
 ) -> Table:
-    names = [layout.header[j] for j in layout.columns] if layout.header else None
-    chosen, label = _choose(target, columns, names, len(layout.columns))
-    X, y = read_cells(
-        lines,
-        layout,
-        [layout.columns[j] for j in chosen],
-        None if label is None else layout.columns[label],
-    )
+    kept = structure.columns
+    names = [structure.header[j] for j in kept] if structure.header else None
+    chosen, label = _choose(target, columns, names, len(kept))
+    X, y = Reader(
+        structure, [kept[j] for j in chosen], None if label is None else kept[label]
+    ).read(lines)
     own_names = [names[j] if names else f"x{k + 1}" for k, j in enumerate(chosen)]
     return Table(
         X, _whole_if_so(y), own_names, names[label] if names and label is not None else None

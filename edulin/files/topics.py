@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -42,9 +43,8 @@ def load_topics(
             return texts, np.array(labels)
         wanted, present = {keep} if isinstance(keep, str) else set(map(str, keep)), set(labels)
         if not wanted or wanted - present:
-            raise ValueError(
-                f"no text has the topic {sorted(wanted - present)}. Choose from {sorted(present)[:30]}."
-            )
+            absent, choices = sorted(wanted - present), sorted(present)[:30]
+            raise ValueError(f"no text has the topic {absent}. Choose from {choices}.")
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     kept = [i for i, label in enumerate(labels) if label in wanted]
@@ -58,26 +58,30 @@ def _rows(lines: list[str]) -> list[Row]:
     head = [line for _, line in written[:50]]
     if head[0].startswith('{"'):
         return _json_rows(written)
-    if 2 * sum("\t" in line for line in head) < len(head) and not any(
-        _names(line.split("\t"))[0] is not None and "\t" in line for line in head[:1]
+    tabbed = ["\t" in line for line in head]
+    if 2 * sum(tabbed) >= len(head) or (
+        tabbed[0] and _named(head[0].split("\t"), LABEL_NAMES) >= 0
     ):
-        return _csv_rows(lines, max(",;", key=lambda mark: sum(mark in line for line in head)))
-    # In a tab-separated text a quote mark is just a character, so it can swallow no rows.
+        return _tab_rows(lines, written)
+    return _csv_rows(lines, max(",;", key=lambda mark: sum(mark in line for line in head)))
+
+
+def _tab_rows(lines: list[str], written: list[tuple[int, str]]) -> list[Row]:
+    """Here a quote mark is just a character, so a stray one can swallow no rows."""
     rows = [(number, line.split("\t")) for number, line in written]
-    if len({len(cells) for _, cells in rows}) > 1:  # but pandas quotes a text of several lines
-        try:
-            quoted = _csv_rows(lines, "\t")
-        except ValueError:
-            return rows
-        tabs = sum(len(cells) - 1 for _, cells in rows)
-        whole = len({len(cells) for _, cells in quoted}) == 1 and tabs < 1.5 * len(quoted) * (
-            len(quoted[0][1]) - 1
-        )
-        return quoted if whole else rows
-    return [
-        (number, _unquoted(cells)) if '"' in lines[number - 1] else (number, cells)
-        for number, cells in rows
-    ]
+    if _is_even(rows):
+        return [(n, _unquoted(cells) if '"' in lines[n - 1] else cells) for n, cells in rows]
+    with suppress(ValueError):  # but pandas quotes a text that has line breaks or tabs
+        quoted = _csv_rows(lines, "\t")
+        width = len(quoted[0][1])
+        full_lines = sum(len(cells) >= width for _, cells in rows)
+        if _is_even(quoted) and len(quoted) >= full_lines:
+            return quoted
+    return rows
+
+
+def _is_even(rows: list[Row]) -> bool:
+    return len({len(cells) for _, cells in rows}) == 1
 
 
 def _csv_rows(lines: list[str], delimiter: str) -> list[Row]:
@@ -114,62 +118,64 @@ def _json_rows(written: list[tuple[int, str]]) -> list[Row]:
     return rows
 
 
-def _names(cells: list[str]) -> tuple[int | None, int | None]:
-    """The columns that a header names as the label and the text."""
-    names = [cell.strip().lower() for cell in cells]
-    label, text = (
-        next((names.index(n) for n in known if n in names), None)
-        for known in (LABEL_NAMES, TEXT_NAMES)
-    )
-    return label, text
+def _named(cells: list[str], known: tuple[str, ...]) -> int:
+    """The column with the first of the known names, or −1."""
+    names = [cell.strip().strip('"').lower() for cell in cells]
+    return next((names.index(name) for name in known if name in names), -1)
+
+
+def _find_header(rows: list[Row]) -> int:
+    """Which row is the header, or −1. Titles may stand above it."""
+    for top, (_, cells) in enumerate(rows[:5]):
+        label = _named(cells, LABEL_NAMES)
+        # A topic may itself be called "class", but then it occurs again.
+        if (
+            label >= 0
+            and len(cells) > 1
+            and (_named(cells, TEXT_NAMES) >= 0 or sum(cells[label] in row for _, row in rows) == 1)
+        ):
+            return top
+    return -1
 
 
 def _texts_and_labels(rows: list[Row]) -> tuple[list[str], list[str]]:
-    label = text = None
-    width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 0
-    for top, (_, cells) in enumerate(rows[:5]):  # titles may stand above the header
-        if (
-            len(cells) > 1
-            and _names(cells)[0] is not None
-            and (None not in _names(cells) or top == 0 and not _recurs(rows, _names(cells)[0]))
-        ):
-            (label, text), width, rows = _names(cells), len(cells), rows[top + 1 :]
-            break
-    rows = [row for row in rows if not (len(row[1]) == 1 and row[1][0].startswith("#"))]
+    top = _find_header(rows)
+    header = rows[top][1] if top >= 0 else []
+    rows = [(n, cells) for n, cells in rows[top + 1 :] if len(cells) > 1 or cells[0][:1] != "#"]
+    columns = _columns(rows, header)
+    lengths = [sum(map(len, column)) for column in columns]
+    label, text = _named(header, LABEL_NAMES), _named(header, TEXT_NAMES)
+    if label < 0:
+        filled = [j for j, length in enumerate(lengths) if length]
+        label = min(filled[0], filled[-1], key=lambda j: (len(set(columns[j])), lengths[j]))
+        _require_no_header(columns[label], rows[0][0])
+    if text < 0:
+        text = max((j for j in range(len(columns)) if j != label), key=lengths.__getitem__)
+    labels = list(map(str.strip, columns[label]))
+    if "" in labels:
+        raise ValueError(f"line {rows[labels.index('')][0]} has no topic. Fill it in or remove it.")
+    return list(map(str.strip, columns[text])), labels
+
+
+def _columns(rows: list[Row], header: list[str]) -> list[tuple[str, ...]]:
+    widths = Counter(len(cells) for _, cells in rows)
+    width = len(header) or max(widths, key=widths.__getitem__, default=0)
     if not rows or width < 2:
         raise ValueError("it has no rows of a topic and a text. Separate the two with a tab.")
-    for number, cells in rows:
+    for number, cells in rows if len(widths) > 1 or width not in widths else ():
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise ValueError(
                 f"line {number} has {len(cells)} column(s) where others have {width}. Give it a "
                 "topic and a text; a text can hold the delimiter only in quotes."
             )
-    columns = list(zip(*(cells for _, cells in rows), strict=False))[:width]
-    lengths = [sum(map(len, column)) for column in columns]
-    if label is None:
-        filled = [j for j in range(width) if lengths[j]]
-        label = min(filled[0], filled[-1], key=lambda j: (len(set(columns[j])), lengths[j]))
-        counts = Counter(columns[label])
-        if (
-            len(rows) > 10
-            and [name for name in counts if counts[name] < 3] == [columns[label][0]]
-            and counts[columns[label][0]] == 1
-        ):
-            raise ValueError(
-                f"line {rows[0][0]} may be a header: no other has the topic {columns[label][0]!r}. "
-                "If so, name the columns label and text; if not, move the line down."
-            )
-    if text is None:
-        text = max((j for j in range(width) if j != label), key=lengths.__getitem__)
-    labels = list(map(str.strip, columns[label]))
-    if "" in labels:
+    return list(zip(*(cells for _, cells in rows), strict=False))[:width]
+
+
+def _require_no_header(labels: tuple[str, ...], line: int) -> None:
+    """A header with names that we do not know would pass for a topic with a single text."""
+    counts = Counter(labels)
+    if counts.pop(labels[0]) == 1 and len(labels) > 10 and min(counts.values()) > 2:
         raise ValueError(
-            f"line {rows[labels.index('')][0]} has no topic. Fill it in or remove the line."
+            f"line {line} may be a header: no other has the topic {labels[0]!r}. "
+            "If so, name the columns label and text; if not, move the line down."
         )
-    return list(map(str.strip, columns[text])), labels
-
-
-def _recurs(rows: list[Row], column: int | None) -> bool:
-    """Is the first row's word in this column a topic, rather than the column's name?"""
-    word = rows[0][1][column or 0]
-    return any(word in cells for _, cells in rows[1:])

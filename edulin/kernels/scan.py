@@ -38,7 +38,7 @@ def scan(
     def is_mistake(i: int, margin: float) -> bool:
         """For a margin too close to call: judge it as on paper."""
         s = rows.careful_score(i, ROUNDING * eta, peaks) if margin else 0.0
-        return bool(rule.pull(np.float64(s), y[i]))
+        return bool(rule.pull(np.array(s), y[i]))
 
     at, labels = 0, y.data
     while at < len(y) and len(hits) < most:
@@ -89,7 +89,7 @@ class _DenseRows:
     def hold(self, i: int) -> Array:
         """Take up the window from row i. Gives its scores, which `update` keeps current."""
         self.held = self.z[i : i + self.window]
-        self.current: Array = self.held.dot(self.theta)
+        self.current = np.asarray(self.held.dot(self.theta))
         return self.current
 
     def update(self, i: int, step: float) -> None:

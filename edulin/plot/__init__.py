@@ -1,4 +1,4 @@
-"""Figures of the lessons. Each function takes `ax=`, returns the Axes, and changes no global style."""
+"""The lessons' figures. Each function takes `ax=`, returns it, and changes no global style."""
 
 from edulin.extras import require
 

@@ -9,7 +9,6 @@ from typing import Any
 from uuid import uuid4
 
 import matplotlib
-import numpy as np
 from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 
@@ -18,18 +17,20 @@ from edulin.layout import figure
 from edulin.plot import boundaries, canvas, fits
 from edulin.plot.progress import as_trace, thinned
 from edulin.plot.scenes import scene_of
+from edulin.rules import is_positive
 from edulin.saving import replacing
 from edulin.settings import whole
 from edulin.trace import Trace
 
 MOST_POINTS = 2000  # every frame draws them all again
 
-PLAYER = """<div id="{name}"><img alt="the training, step by step" style="max-width:100%" src="{first}">
+PLAYER = """<div id="{name}">
+<img alt="the training, step by step" style="max-width:100%" src="{first}">
 <div><button style="width:5em">play</button>
-<input type="range" min="0" max="{last}" value="0" aria-label="frame" style="width:24em;max-width:70%"></div>
-<script>(() => {{
+<input type="range" max="{last}" value="0" aria-label="frame" style="width:24em;max-width:70%">
+</div><script>(() => {{
   const frames = {frames};
-  const [image, button, slider] = document.getElementById("{name}").querySelectorAll("img, button, input");
+  const [image, button, slider] = document.querySelectorAll("#{name} :is(img, button, input)");
   let timer;
   const show = () => image.src = frames[slider.value];
   const next = () => {{ slider.value = (+slider.value + 1) % frames.length; show(); }};
@@ -48,8 +49,9 @@ class Animation(FuncAnimation):
 
     def __init__(self, ax: Axes, show: Callable[[int], Any], steps: Array, interval: int) -> None:
         self.ax, self.show, self.steps, self.interval = ax, show, steps, interval
-        self.figure: Any = ax.figure
-        super().__init__(self.figure, show, steps.tolist(), interval=interval)
+        drawing: Any = ax.figure
+        self.figure = drawing
+        super().__init__(drawing, show, steps.tolist(), interval=interval)
 
     def save(self, filename: Any, writer: Any = None, *args: Any, **options: Any) -> None:
         """As matplotlib's, but a GIF needs no other program, and a failure spoils no file."""
@@ -110,7 +112,8 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
         ring.set_data(*points[[] if rows is None else rows].T)
         words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
         if trace.rule.classifies:
-            words += f"    {round(model.error_rate(scene.X, scene.classes[(scene.y > 0) * 1]) * len(points)):,} wrong"  # type: ignore[index]
+            s = model.decision_function(scene.X)
+            words += f"    {(is_positive(s, model.rule) != (scene.y > 0)).sum():,} wrong"
         ax.set_title(words, loc="left")
 
     show(0)

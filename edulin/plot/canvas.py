@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 from weakref import WeakSet
 
+import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
@@ -103,7 +104,7 @@ def name(ax: Axes, x: object = None, y: object = None, title: object = None) -> 
 
 def legend(ax: Axes) -> None:
     handles = list(filter(_is_labelled, [*ax.collections, *ax.patches, *ax.lines]))
-    crowded = sum(len(c.get_offsets()) for c in ax.collections) > 5000  # type: ignore[arg-type]
+    crowded = sum(np.size(c.get_offsets()) for c in ax.collections) > 10_000
     box = ax.legend(
         handles, ["x"] * len(handles), loc="upper right" if crowded else "best", fontsize="small"
     )

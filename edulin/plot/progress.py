@@ -64,7 +64,7 @@ def thinned(trace: Trace, most: int) -> Array:
     if trace.steps < most:
         return np.arange(trace.steps + 1)
     spare = (trace.steps + 1 - most) * np.linspace(0, 1, most) ** 3
-    return np.arange(most) + spare.round().astype(int)
+    return np.asarray(np.arange(most) + spare.round().astype(int))
 
 
 def _differences(runs: list[Trace]) -> list[str]:
