@@ -27,6 +27,7 @@ from edulin.trainers import METHODS, own_method, train_rule
 
 Trainer = Callable[..., Any]
 Varying = dict[str, Sequence[Any]]
+Results = tuple[Runs, Counter[str], tuple[int, str] | None]  # with the troubles, and the first
 MOST_RUNS = 1_000_000
 _TROUBLES = {
     "diverged": "diverged",
@@ -97,22 +98,30 @@ def run_many(
     count: int,
     varying: Varying,
     options: Mapping[str, Any],
-    noun: str = "runs",
+    classes: Array | None = None,
 ) -> Runs:
+    def name(run: int) -> str:
+        return f"run {run}" if classes is None else f"the class {classes.tolist()[run]!r}"
+
     method, rest = _built_in(trainer, {**options}, varying)
     if method is None:
-        runs, troubles, example = _in_turn(trainer, Xs, ys, count, varying, {**options})
+        runs, troubles, first = _in_turn(
+            partial(_call, trainer, Xs, ys, varying), count, {**options}, name
+        )
     else:
         base = read_settings(
             method, {**rest, **{name: values[0] for name, values in varying.items()}}
         )
-        for name in varying.keys() - {"seed"}:
-            varying[name] = [read_option(name, value) for value in varying[name]]
+        for option in varying.keys() - {"seed"}:
+            varying[option] = [read_option(option, value) for value in varying[option]]
         data = _read_sets(Xs, ys, method.rule.classifies, base.fit_intercept)
-        runs, troubles, example = _at_once(Plan(count, base, varying, data))
-    if troubles:
+        runs, troubles, first = _at_once(Plan(count, base, varying, data))
+    if first:
+        noun = "runs" if classes is None else "classes"
         tally = " and ".join(f"{n:,} of {count:,} {noun} {what}" for what, n in troubles.items())
-        warnings.warn(f"{tally}. {example}", ConvergenceWarning, stacklevel=3)
+        warnings.warn(
+            f"{tally}. The first is {name(first[0])}: {first[1]}", ConvergenceWarning, stacklevel=3
+        )
     return runs
 
 
@@ -151,10 +160,10 @@ def _read_sets(
     return sets
 
 
-def _at_once(plan: Plan) -> tuple[Runs, Counter[str], str]:
+def _at_once(plan: Plan) -> Results:
     data = plan.data(0)
     weights, steps = np.empty((plan.runs, data.shape[1] + 1)), np.empty(plan.runs, np.int64)
-    reasons, troubles, example = np.empty(plan.runs, object), Counter[str](), ""
+    reasons, troubles, first = np.empty(plan.runs, object), Counter[str](), None
     budget = plan.single(0).steps if plan.base.progress else 0
     with progress_bar(plan.base.progress, plan.runs * budget) as advance:
         for numbers, job in plan.jobs():
@@ -163,40 +172,51 @@ def _at_once(plan: Plan) -> tuple[Runs, Counter[str], str]:
             weights[numbers], steps[numbers] = job.to_model(outcome.theta), outcome.steps
             reasons[numbers], failed = outcome.verdict.reasons, outcome.verdict.troubles != ""
             troubles.update(map(_TROUBLES.__getitem__, outcome.verdict.troubles[failed]))
-            if failed.any() and not example:
+            if failed.any() and not first:
                 r = int(failed.argmax())
-                example = f"The first is number {numbers[r]}: {complaint(job, outcome, r)}"
+                first = int(numbers[r]), complaint(job, outcome, r)
     like = Model(weights[0, :-1], 0, plan.base.rule, classes=data.classes, names=data.names)
-    return Runs(weights, like, steps, reasons, plan), troubles, example
+    return Runs(weights, like, steps, reasons, plan), troubles, first
 
 
-def _in_turn(
+def _call(
     trainer: Trainer,
     Xs: Sequence[Any],
     ys: Sequence[Any],
-    count: int,
     varying: Varying,
-    options: dict[str, Any],
-) -> tuple[Runs, Counter[str], str]:
+    run: int,
+    /,
+    **options: Any,
+) -> Model:
+    own = {name: values[run] for name, values in varying.items()}
+    model = trainer(Xs[run % len(Xs)], ys[run % len(ys)], **options, **own)
+    if not isinstance(model, Model):
+        raise ValueError("The trainer must return an edulin.Model(w, b, rule) or a trace.")
+    return model
+
+
+def _in_turn(
+    call: Callable[..., Model], count: int, options: dict[str, Any], name: Callable[[int], str]
+) -> Results:
     """Any other callable, one run after another."""
-    results, shown = [], options.pop("progress", False)
-    with progress_bar(shown, count) as advance, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ConvergenceWarning)
-        for r in range(count):
-            own = {name: values[r] for name, values in varying.items()}
-            results.append(trainer(Xs[r % len(Xs)], ys[r % len(ys)], **options, **own))
-            if not isinstance(results[r], Model):
-                raise ValueError("The trainer must return an edulin.Model(w, b, rule) or a trace.")
+    models, failures = list[Model](), dict[int, str]()
+    with progress_bar(options.pop("progress", False), count) as advance:
+        for run in range(count):
+            with warnings.catch_warnings(
+                record=True, action="always", category=ConvergenceWarning
+            ) as caught:
+                try:
+                    models.append(call(run, **options))
+                except ValueError as error:
+                    raise ValueError(f"For {name(run)}: {error}") from error
+            for note in caught:
+                if note.category is ConvergenceWarning:
+                    failures[run] = str(note.message)
+                else:
+                    warnings.warn_explicit(note.message, note.category, note.filename, note.lineno)
             advance(1)
-    failures = [str(w.message) for w in caught if w.category is ConvergenceWarning]
-    for other in (w for w in caught if w.category is not ConvergenceWarning):
-        warnings.warn_explicit(other.message, other.category, other.filename, other.lineno)
-    weights: Array = np.array([np.append(model.w, model.b) for model in results])
-    steps = np.array([getattr(model, "steps", 0) for model in results])
-    reasons = np.array([getattr(model, "stop_reason", "tolerance") for model in results])
-    runs = Runs(weights, results[0].with_weights(weights[0]), steps, reasons, results)
-    return (
-        runs,
-        Counter("failed" for _ in failures),
-        f"The first: {failures[0]}" if failures else "",
-    )
+    weights = np.array([np.append(model.w, model.b) for model in models])
+    steps = np.array([getattr(model, "steps", 0) for model in models])
+    reasons = np.array([getattr(model, "stop_reason", "tolerance") for model in models])
+    runs = Runs(weights, models[0].with_weights(weights[0]), steps, reasons, models)
+    return runs, Counter(failed=len(failures)), min(failures.items(), default=None)

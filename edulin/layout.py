@@ -63,7 +63,8 @@ def html(lines: Sequence[str], table: Table) -> str:
     title, *rest = map(_inert, lines)
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
-        f'<div style="white-space:pre-wrap">{"<br>".join([f"<b>{title}</b>", *rest])}</div>'
+        '<div style="white-space:pre-wrap;font-family:monospace">'
+        f"{'<br>'.join([f'<b>{title}</b>', *rest])}</div>"
         '<table style="font-variant-numeric:tabular-nums;margin:6px 0">'
         f"<thead>{row('th', table.header)}</thead>"
         f"<tbody>{''.join(row('td', cells) for cells in table.rows)}</tbody></table></div>"

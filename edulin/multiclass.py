@@ -1,6 +1,7 @@
 """Many classes, as one two-class problem for each."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,12 @@ class OneVsRest:
         guesses = self.decision_function(X).argmax(axis=1)
         return float((guesses == class_numbers(as_column(y, len(guesses)), self.classes)).mean())
 
+    def pocket(self) -> "OneVsRest":
+        """With each class's weights that made the fewest training errors."""
+        model, best = copy(self), self.runs.pocket()
+        model.w, model.b = best.w, best.b
+        return model
+
     def _summary(self) -> tuple[list[str], Table]:
         columns = self.classes.tolist(), self.runs.steps, self.runs.stop_reasons, self.w, self.b
         rows = [
@@ -89,5 +96,5 @@ def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:
     if takes(trainer, "seed"):
         options["seed"] = read_seed(options.get("seed"))
     targets = [np.where(numbers == k, 1, -1) for k in range(len(classes))]
-    runs = run_many(trainer, [X], targets, len(classes), {}, options, noun="classes")
+    runs = run_many(trainer, [X], targets, len(classes), {}, options, classes)
     return OneVsRest(classes, runs, column_names(X))

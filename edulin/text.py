@@ -56,6 +56,9 @@ class BagOfWords:
         weighting: str = "tfidf",
         tokenizer: Callable[[str], Iterable[str]] | None = None,
     ) -> None:
+        is_path = isinstance(stop_words, str | os.PathLike)
+        if hasattr(stop_words, "columns") or (is_path and not os.path.isfile(str(stop_words))):
+            raise ValueError("stop_words must be a list of words, or the path of a file of them.")
         if isinstance(stop_words, str | os.PathLike):
             stop_words = read_text(stop_words, None).split()
         if tokenizer is not None and not callable(tokenizer):

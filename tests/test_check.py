@@ -292,3 +292,33 @@ def test_bad_histories(arguments, message):
         check(edulin.train_svm(X, y, lr=0.1, batch_size=3), *arguments)
     with pytest.raises(ValueError, match="train_ functions"):
         check(edulin.solve_logistic(X, y, 1), *arguments)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_lessons_large_rates_pass_when_rounded(seed):
+    X, y = edulin.datasets.two_clouds(seed=seed)
+    for trace in (
+        edulin.train_logistic(X, y, 0.5, max_iter=30),
+        edulin.train_logistic_sgd(X * 20 + 60, y, 0.5, max_iter=200, seed=seed),
+        edulin.train_regression(*AND, 1e-4, max_iter=200),
+    ):
+        for decimals in (2, 8):
+            assert check(trace, trace.weights.round(decimals), trace.biases.round(decimals))
+
+
+def test_zero_one_labels_cannot_hide_behind_lucky_draws():
+    trace = edulin.train_svm(*LH, 0.05, fit_intercept=False)
+    assert "0/1" in check(trace, [[60 / t, 60 / t] for t in range(1, 201)]).slip
+
+
+def test_slips_that_resemble_others():
+    assert "strict <" in check(edulin.train_perceptron(*LH), np.zeros((20, 3))).slip
+    assert "truncate" in check(edulin.train_perceptron(*LH, 0.1), np.zeros((20, 3))).slip
+    gate = edulin.train_perceptron(*AND, order="cyclic")
+    for cut in (2, 12):
+        report = check(gate, gate.weights[:cut], gate.biases[:cut])
+        assert report.step == cut and "mistakes remain" in report.slip
+    ones = edulin.train_perceptron(np.c_[LH[0], np.ones(3)], LH[1], order="cyclic")
+    assert "frozen" in check(ones, [[3, 3, 0], [2, 2, 0], [1, 1, 0], [0, 0, 0]]).slip
+    large = edulin.train_logistic(X * 300, y, 5, max_iter=1)
+    assert "truncate" in check(large, np.trunc(large.weights), large.biases).slip

@@ -103,7 +103,7 @@ def test_an_unseparated_perceptron_warns_but_succeeds(run):
         "svm lh.csv --lam 0.1",
         "solve-svm lh.csv",
         "regression line.txt --split 0.5",
-        "perceptron three.txt",
+        "perceptron three.txt --pocket",
     ],
 )
 def test_plots(run, command):
@@ -118,16 +118,16 @@ def test_plots(run, command):
         ("train regression line.txt --lr 1 --trace old.csv", "diverged"),
         ("train perceptron lh.csv --trace old.csv --test line.txt", "Make them agree"),
         ("train perceptron lh.csv --trace old.csv --plot absent/x.png", ""),
-        ("train perceptron lh.csv --trace old.csv --plot x.unknown", ""),
+        ("train perceptron lh.csv --trace old.csv --plot x.pgf", "one of .png"),
         ("train perceptron three.txt --trace old.csv", "at most two classes"),
         ("train perceptron lh.csv --trace lh.csv", "overwrite the data"),
         (
             "train perceptron lh.csv --target 0",
-            "pass --target 2; or leave it out with --columns 1.",
+            "pass --target kind; or leave it out with --columns b.",
         ),
         ("train perceptron absent.csv", "absent.csv: No such file"),
-        ("train perceptron lh.csv --lam 1", "no option 'lam'"),
-        ("train solve-svm lh.csv --max-iter 1", "no --max-iter"),
+        ("train perceptron lh.csv --lam 1", "no option --lam"),
+        ("train solve-svm lh.csv --max-iter 1", "no option --max-iter"),
         ("train solve-logistic lh.csv", "such as --lam 0.01."),
         ("train perceptorn lh.csv", "invalid choice"),
         ("text news.tsv --keep 体育", "no text has the topic"),
@@ -141,6 +141,13 @@ def test_errors_are_short_and_spoil_nothing(run, command, message):
     code, out, err = run(command)
     assert code and not out and message in err and len(err.splitlines()) <= 2
     assert Path("old.csv").read_text() == "old" and sorted(os.listdir()) == before
+
+
+def test_an_animation(run):
+    image = pytest.importorskip("PIL.Image")
+    assert run("train perceptron lh.csv --order 0,2 --plot a.gif")[0] == 0
+    with image.open("a.gif") as gif:
+        assert gif.n_frames == 3
 
 
 def test_text(run):

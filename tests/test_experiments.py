@@ -96,7 +96,7 @@ def test_runs_stop_at_different_steps():
 def test_a_diverging_run_leaves_the_others_alone(trainer):
     X, y = noisy(classes=False)
     with pytest.warns(
-        ConvergenceWarning, match="1 of 7 runs diverged. The first is number 3"
+        ConvergenceWarning, match="1 of 7 runs diverged. The first is run 3"
     ) as caught:
         runs = sweep(trainer, X, y, lr=[0.001, 0.002, 0.003, 9, 0.004, 0.005, 0.006], seed=0)
     assert len(caught) == 1 and caught[0].filename == __file__

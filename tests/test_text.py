@@ -57,6 +57,7 @@ def test_top_words():
         (lambda: BagOfWords().fit(["a", None]), "Text 1 is None"),
         (lambda: BagOfWords(min_count=5).fit(["a"]), "No word is left"),
         (lambda: BagOfWords().transform(["a"]), "Call fit"),
+        (lambda: BagOfWords(stop_words="english"), "list of words"),
         (lambda: BagOfWords(weighting="binary"), "'counts'"),
         (lambda: BagOfWords(tokenizer="jieba"), "must be a function"),
         (lambda: top_words(edulin.Model([1], 0, "hinge"), ["a", "b"]), "trained on"),

@@ -1,7 +1,8 @@
 """Hold your own program's weights against a trace, and find the bug.
 
 readings   the ways in which an array can be a history of weights
-walking    following a history step by step, under the rule or a variation of it
+stepping   one step's arithmetic, under the rule or a variation of it
+walking    following a history step by step
 slips      the variations that students write by mistake
 report     the verdict in words
 """

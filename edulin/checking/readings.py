@@ -14,6 +14,8 @@ class Reading(NamedTuple):
     weights: Array  # (steps + 1, d + 1): the start first, and the bias last
     blur: Array  # how far each may have been rounded
     steps: Array  # the student's step number for each row
+    doubtful: bool = False  # its first step is most likely just the start
+    by_visit: bool = False  # rows that changed nothing were left out
 
 
 def tables(record: Record, weights: Any, biases: Any) -> list[Array]:
@@ -56,39 +58,42 @@ def readings(record: Record, table: Array) -> Iterator[Reading]:
     start, blur = record.space.to_model(record.job.theta), blur_of(record, table)
     has_start = len(table) and (abs(table[0] - start[0]) <= blur[0] + 1e-6 * abs(start[0])).all()
     for skip in (1, 0) if has_start else (0,):
-        weights = np.vstack([start, table[skip:]])
-        reading = Reading(weights, np.vstack([0 * start, blur[skip:]]), np.arange(len(weights)))
-        yield reading
+        weights, doubtful = np.vstack([start, table[skip:]]), bool(has_start and not skip)
+        blurs, steps = np.vstack([0 * start, blur[skip:]]), np.arange(len(weights))
+        yield Reading(weights, blurs, steps, doubtful)
         moved = np.append(True, (weights[1:] != weights[:-1]).any(axis=1))
         if record.is_perceptron and not moved.all():
-            yield Reading(*(part[moved] for part in reading))
+            yield Reading(weights[moved], blurs[moved], steps[moved], doubtful, by_visit=True)
 
 
 def blur_of(record: Record, table: Array) -> Array:
     """How much rounding for print may have moved each number.
 
     Short numbers are no sign of rounding where the right ones are as short, as on integers.
+    Nor are whole numbers, which are more likely to have been truncated.
     """
-    right = np.concatenate(list(record.weights(np.arange(min(record.history.steps, 20) + 1))))
+    right = np.concatenate(list(record.weights(np.arange(min(record.history.steps, 200) + 1))))
     if record.is_perceptron and not callable(record.settings.lr):
         some = dense(record.job.Z[: 1 + 10**5 // table.shape[1]])
         right = np.vstack([right, record.space.to_model(some * record.settings.lr)])
-    finite = np.where(abs(table) < 1e290, table, 0)
-    w_blur, decimals = _blur(finite[:, :-1], right[:, :-1], 0)
-    # The bias may be printed shorter than the weights, but one that stands still shows nothing.
-    fewest = min(decimals, 2) if (finite[:, -1] != finite[:1, -1]).any() else decimals
-    return np.hstack([w_blur, _blur(finite[:, -1:], right[:, -1:], fewest)[0]])
+    table = np.where(abs(table) < 1e290, table, 0)
+    blur = _blur(table, right, 1)
+    for part in (slice(-1), slice(-1, None)):  # w and b may have been printed differently
+        blur[:, part] = np.maximum(blur[:, part], _blur(table[:, part], right[:, part], 2))
+    return blur
 
 
-def _blur(values: Array, right: Array, fewest: int) -> tuple[Array, int]:
-    decimals = _decimals(values, fewest)
-    digits = max(_decimals(values / _leading(values), 0), 2)
-    blur = np.zeros(values.shape)
-    if _decimals(right, 0) > decimals and (decimals or abs(values).max(initial=0) >= 1000):
+def _blur(values: Array, right: Array, fewest: int) -> Array:
+    """The rounding in `values`, if they have at least `fewest` decimals or end in zeros."""
+    leading, blur = _leading(values), np.zeros(values.shape)
+    decimals, digits = _decimals(values), max(_decimals(values / leading), 2)
+    if fewest <= decimals < _decimals(right):
         blur += 0.5 * 10.0**-decimals
-    if _decimals(right / _leading(right), 0) > digits and (decimals or blur.any()):
-        blur = np.maximum(blur, 0.5 * 10.0**-digits * _leading(values) * (values != 0))
-    return blur, decimals
+    if digits < _decimals(right / _leading(right)) and (
+        decimals >= fewest or (leading > 10.0**digits).any()
+    ):
+        blur = np.maximum(blur, 0.5 * 10.0**-digits * leading * (values != 0))
+    return blur
 
 
 def _leading(values: Array) -> Array:
@@ -96,9 +101,9 @@ def _leading(values: Array) -> Array:
     return np.asarray(10.0 ** np.floor(np.log10(np.where(abs(values) < 1e-290, 1, abs(values)))))
 
 
-def _decimals(values: Array, fewest: int) -> int:
+def _decimals(values: Array) -> int:
     """How many decimals it takes to write them all, up to 12."""
-    for decimals in range(fewest, 12):
+    for decimals in range(12):
         if (abs(values.round(decimals) - values) <= 1e-13 * abs(values) + 1e-15).all():
             return decimals
     return 12

@@ -7,8 +7,9 @@ import numpy as np
 
 from edulin.arrays import Array
 from edulin.checking.readings import Reading, blur_of, readings, tables
-from edulin.checking.slips import find_slip
-from edulin.checking.walking import Failure, Variation, Walk
+from edulin.checking.slips import ZERO_ONE, find_slip
+from edulin.checking.stepping import RIGHT
+from edulin.checking.walking import DescentWalk, Failure, Walk, walk_of
 from edulin.explaining import arithmetic
 from edulin.layout import counted, figure, vector
 from edulin.record import Record
@@ -19,6 +20,8 @@ ALIASED = (
     "Every row of the history is the same aliased array: `w += ...` changes it in place, "
     "so append w.copy()."
 )
+STOPPED = "The run stops while mistakes remain: go on until a whole pass makes none."
+GOES_ON = "The run goes on when it should have stopped: no row is left to update."
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,8 +70,8 @@ def check(trace: Trace, weights: Any, biases: Any = None) -> Report:
     with np.errstate(all="ignore"):
         layouts, failed = tables(record, weights, biases), []
         for reading in (reading for table in layouts for reading in readings(record, table)):
-            walk = Walk(record, reading)
-            failure = walk.first_failure(Variation())
+            walk = walk_of(record, reading)
+            failure = walk.first_failure(RIGHT)
             if failure is None or _overflowed(walk, failure):
                 return _approval(walk, trace)
             failed.append((walk, failure))
@@ -91,10 +94,13 @@ def _overflowed(walk: Walk, failure: Failure) -> bool:
 
 
 def _approval(walk: Walk, trace: Trace) -> Report:
-    if not walk.steps and trace.steps and not walk.record.is_perceptron:
+    if not walk.count and trace.steps and not walk.record.is_perceptron:
         raise ValueError("The history holds no steps. Append a copy of the weights after each one.")
-    words = f"OK: the rule holds for {counted(walk.steps, 'step')}."
-    if not walk.record.is_perceptron and walk.steps != trace.steps:
+    drawn = walk.record.is_one_row and walk.record.settings.is_random and trace.rule.classifies
+    if drawn and isinstance(walk, DescentWalk) and (failure := walk.shuns_negatives()):
+        return _report(walk, failure, f"No negative row has moved the weights so far. {ZERO_ONE}")
+    words = f"OK: the rule holds for {counted(walk.count, 'step')}."
+    if not walk.record.is_perceptron and walk.count != trace.steps:
         words += f" (The trace took {trace.steps:,}.)"
     return Report(True, words)
 
@@ -103,8 +109,8 @@ def _other_start(record: Record, layouts: list[Array]) -> Report | None:
     start = record.space.to_model(record.job.theta[0])
     for table in layouts:
         if len(table) > 3 and (table[0] != start).any() and (table[1:] != table[0]).any():
-            walk = Walk(record, Reading(table, blur_of(record, table), np.arange(len(table))))
-            if walk.first_failure(Variation()) is None:
+            walk = walk_of(record, Reading(table, blur_of(record, table), np.arange(len(table))))
+            if walk.first_failure(RIGHT) is None:
                 slip = "Only the start differs: train with your own as w_init and b_init."
                 lines = [
                     "Step 0 is wrong.",
@@ -117,34 +123,38 @@ def _other_start(record: Record, layouts: list[Array]) -> Report | None:
 
 def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
     """Tell of a reading that a slip explains, or else of the one that gets furthest."""
+    furthest = max(failure.k for walk, failure in failed if not walk.reading.doubtful)
+    failed = [pair for pair in failed if not pair[0].reading.doubtful or pair[1].k > furthest + 1]
     failed.sort(key=lambda pair: -pair[1].k)
-    inner = table[:, 1:-1] if table.shape[1] > 2 else table[:, :1]  # weights, wherever the bias is
-    frozen = len(table) > 2 and (inner[1:] == inner[1]).all() and inner[1].any()
-    for walk, failure in sorted(
-        failed, key=lambda pair: pair[0].reading.steps[-1] != pair[0].steps
-    ):
-        if slip := find_slip(walk, failure):
+    for walk, failure in sorted(failed, key=lambda pair: pair[0].reading.by_visit):
+        slip = find_slip(walk, failure)
+        if failure.k > walk.count > 0:
+            return _report(walk, failure, f"{STOPPED} {slip or ''}".strip())
+        if slip:
             return _report(walk, failure, slip)
     walk, failure = failed[0]
-    if frozen and failure.k <= walk.steps:
-        return _report(*min(failed, key=lambda pair: pair[1].k), ALIASED)
+    inner = (
+        table[1:, 1:-1] if table.shape[1] > 2 else table[1:, :1]
+    )  # weights, wherever the bias is
+    if len(inner) > 1 and inner.any() and np.array_equal(inner[1:], inner[:-1], equal_nan=True):
+        return _report(walk, failure, ALIASED)
     if walk.record.settings.is_random and walk.job.order.batch_size > 1 and failure.k == 1:
         raise ValueError(
             "Random mini-batches cannot be told from the weights. Train with your own batches "
             'as the order, such as order=[[0, 5], [3, 1]], or use order="cyclic" in both.'
         )
-    if failure.k > walk.steps:
-        slip = "The run stops while mistakes remain: go on until a whole pass makes none."
-    elif failure.rows is None:
-        slip = "The run goes on when it should have stopped: no row is left to update."
-    return _report(walk, failure, slip)
+    return _report(
+        walk,
+        failure,
+        STOPPED if failure.k > walk.count else None if failure.rows is not None else GOES_ON,
+    )
 
 
 def _report(walk: Walk, failure: Failure, slip: str | None) -> Report:
     record, reading, k = walk.record, walk.reading, failure.k
-    stopped = k > walk.steps
+    stopped = k > walk.count
     step = int(reading.steps[-1] + 1 if stopped else reading.steps[k])
-    expected, actual = walk.space.to_model(failure.expected), reading.weights[min(k, walk.steps)]
+    expected, actual = walk.space.to_model(failure.expected), reading.weights[min(k, walk.count)]
     lines = [
         f"Step {step} is {'missing' if stopped else 'wrong'}.",
         *_side_by_side(expected, actual),
@@ -156,7 +166,9 @@ def _report(walk: Walk, failure: Failure, slip: str | None) -> Report:
         rates = walk.pace.rates[k - 1, 0], walk.pace.bias_rates[k - 1, 0]
         lines += ["  " + line for line in arithmetic(record, failure.rows, before, after, *rates)]
     lines.append(
-        f"Likely slip: {slip}" if slip else "No known slip fits. Compare the arithmetic with yours."
+        f"Likely slip: {slip}"
+        if slip
+        else "No known slip fits. Compare the arithmetic with yours, and keep a row for every step."
     )
     if not record.space.is_plain:
         lines.append(

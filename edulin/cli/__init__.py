@@ -10,7 +10,20 @@ from edulin import __version__
 from edulin.cli import demo, topics, train
 from edulin.cli.common import Parser
 
-_OPTIONS = "lam|reduction|target|columns|skip|encoding|order|ties"
+_SETTING = re.compile(
+    r"""\b(lam|reduction|target|columns|skip|encoding|order|ties|test_size)"""
+    r"""=(\[(?:\d|'[^'\\]*'|, )*\]|'[^'\\]*'|"\w*"|[\w.-]*\w)"""
+)
+_IN_THE_SHELL = {
+    "standardize=True": "--standardize",
+    "fit_intercept=True": "--fit-intercept",
+    "--test_size": "--split",
+    "pocket()": "--pocket",
+    "`columns`": "--columns",
+    " max_iter": " --max-iter",
+    "edulin.text.load_topics": "edulin text",
+    "train_regression or solve_regression": "the rule regression or solve-regression",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -49,18 +62,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _say(kind: str, message: object) -> None:
     """Print a message of the library's, with its advice spelled as flags."""
-    words = re.sub(rf"\b({_OPTIONS})=(\[[\d, ]+\]|['\"]?[\w.-]*\w['\"]?)", _as_flag, str(message))
-    for python, flag in {
-        "standardize=True": "--standardize",
-        "fit_intercept=True": "--fit-intercept",
-        "pocket()": "--pocket",
-        "`columns`": "--columns",
-        "edulin.text.load_topics": "edulin text",
-        " max_iter": " --max-iter",
-    }.items():
-        words = words.replace(python, flag)
+    words = _SETTING.sub(_as_flag, str(message))
+    for python, shell in _IN_THE_SHELL.items():
+        words = words.replace(python, shell)
     print(f"edulin: {kind}: {words}", file=sys.stderr)
 
 
 def _as_flag(found: re.Match[str]) -> str:
-    return f"--{found[1]} " + re.sub(r"""[][,'"]""", "", found[2])
+    values = [a or b for a, b in re.findall(r"'([^']+)'|([\w.-]+)", found[2])]
+    return " ".join([f"--{found[1]}", *(f'"{v}"' if " " in v else v for v in values)])

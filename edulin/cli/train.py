@@ -17,6 +17,7 @@ from edulin.layout import figure
 from edulin.multiclass import OneVsRest
 from edulin.saving import replacing
 from edulin.settings import read_seed
+from edulin.trainers import METHODS
 
 RULES: dict[str, Any] = {
     "perceptron": edulin.train_perceptron,
@@ -29,6 +30,7 @@ RULES: dict[str, Any] = {
     "solve-svm": edulin.solve_svm,
     "solve-regression": edulin.solve_regression,
 }
+FORMATS = (".png", ".svg", ".pdf", ".jpg", ".gif")
 SWITCH = {"action": BooleanOptionalAction}
 OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
     "lr": ({"type": float}, "the learning rate; leave it out and edulin picks the settings"),
@@ -84,7 +86,7 @@ def add_to(commands: Any) -> None:
         "--pocket", action="store_true", help="use the weights with the fewest errors"
     )
     output.add_argument("--trace", metavar="CSV", help="save every step")
-    output.add_argument("--plot", metavar="IMAGE", help="save a figure")
+    output.add_argument("--plot", metavar="IMAGE", help="save a figure, or as .gif an animation")
     output.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -95,6 +97,8 @@ def run(given: Namespace) -> None:
         raise ValueError(
             "An output would overwrite the data or the other output. Choose another name."
         )
+    if given.plot and Path(given.plot).suffix.lower() not in FORMATS:
+        raise ValueError(f"--plot needs a name that ends in one of {', '.join(FORMATS)}.")
     plot = plotting() if given.plot else None
     with ExitStack() as staged:  # the files are replaced only once everything has worked
         csv, image = (
@@ -106,7 +110,9 @@ def run(given: Namespace) -> None:
         scores = {name: _scores(model, X, y) for name, (X, y) in sets.items()}
         if csv:
             result.to_csv(csv)
-        if image:
+        if image and image.suffix.lower() == ".gif":
+            plotting().animate(result).save(image)
+        elif image:
             save_figure(_figure(plot, model, sets), image)
     if given.json:
         print(json.dumps(_as_json(given.rule, result, model, table) | scores, indent=2))
@@ -159,29 +165,21 @@ def _train(given: Namespace, table: Table, X: Any, y: Any) -> Any:
         options["order"] = [
             int(row) if row.isdigit() else row for row in options["order"].split(",")
         ]
-    exact = given.rule.startswith("solve-")
-    if exact and (unused := options.keys() - {"lam", "fit_intercept", "seed"}):
-        flag = min(unused).replace("_", "-")
-        raise ValueError(f"{given.rule} is exact, so it has no --{flag}. Leave that out.")
-    if exact:
-        options.pop("seed", None)
-    else:
-        options["progress"] = wants_bar(
-            max(X.size, given.max_iter or 0, (given.epochs or 0) * len(X))
-        )
+    trainer = RULES[given.rule]
+    known = METHODS[trainer].options if trainer in METHODS else ("lam", "fit_intercept")
+    for name in sorted(options.keys() - {"seed", *known}):
+        raise ValueError(f"{given.rule} has no option --{name.replace('_', '-')}. Leave it out.")
+    options["progress"] = wants_bar(max(X.size, given.max_iter or 0, (given.epochs or 0) * len(X)))
+    options = {name: value for name, value in options.items() if name in known}
     many = "regression" not in given.rule and len(find_classes(as_column(y))) > 2
-    if (given.trace or given.pocket) and (many or given.rule in ("solve-svm", "solve-regression")):
-        raise ValueError(
-            "--trace and --pocket need one run of steps: a trainer, on at most two classes."
-        )
+    if (given.trace or given.pocket) and given.rule in ("solve-svm", "solve-regression"):
+        raise ValueError(f"{given.rule} takes no steps. Leave out --trace and --pocket.")
+    if given.trace and many:
+        raise ValueError("--trace saves a single run, so it needs at most two classes.")
     if table.target_name:
         X, y = _Named(X, columns=table.names), _Named(y, name=table.target_name)
     with warnings.catch_warnings(record=True) as caught:
-        result = (
-            edulin.one_vs_rest(RULES[given.rule], X, y, **options)
-            if many
-            else RULES[given.rule](X, y, **options)
-        )
+        result = edulin.one_vs_rest(trainer, X, y, **options) if many else trainer(X, y, **options)
     if "diverged" in (result.runs.stop_reasons if many else [getattr(result, "stop_reason", "")]):
         raise ValueError(caught[-1].message)
     for warning in caught:
@@ -207,7 +205,7 @@ def _scores(model: Any, X: Array, y: Array) -> dict[str, Any]:
 def _show(result: Any, model: Any, sets: Sets, scores: dict[str, dict[str, Any]]) -> None:
     print(result, end="\n\n")
     if model is not result:
-        print(f"pocket: {model}")
+        print(f"pocket: {model}\n")
     for name, own in scores.items():
         parts = [
             f"{key.replace('_', ' ')} {figure(value)}"
@@ -254,7 +252,7 @@ def _figure(plot: Any, model: Any, sets: Sets) -> Any:
     if isinstance(model, OneVsRest):
         X, y = sets.get("test", (X, y))
         return plot.confusion(y, model.predict(X))
-    if model.classes is not None:
+    if model.classes is not None or (abs(y) == 1).all():
         return plot.boundary(model, *(() if isinstance(model, edulin.Trace) else (X, y)))
     return plot.fit(
         model, *(() if isinstance(model, edulin.Trace) else (X, y)), test=sets.get("test")

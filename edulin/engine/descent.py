@@ -7,7 +7,7 @@ import numpy as np
 
 from edulin.arrays import Array, slices
 from edulin.engine.job import Job
-from edulin.engine.legs import Batches, Leg, Report, Visits, longest_leg, step_through
+from edulin.engine.legs import Batches, Leg, Recorded, Report, Visits, longest_leg, step_through
 from edulin.kernels.pace import Pace
 from edulin.orders import Visitor
 
@@ -63,6 +63,9 @@ def _take(job: Job, visitor: Visitor, done: int, pace: Pace, marks: Array) -> tu
     edges = order.edges(done, count)
     visited = None if order.name == "all" else visitor.rows(int(edges[0]), int(edges[-1]))
     batches = Batches(pace, visited, edges - edges[0])
+    if visited is None and order.n >= 16 * job.theta.shape[1]:  # cheaper to keep than to redo
+        path = batches.weights(job, job.theta, np.arange(count + 1))
+        return Recorded(pace, path), path[marks]
     return batches, batches.weights(job, job.theta, marks)
 
 

@@ -72,7 +72,7 @@ class Batches(NamedTuple):
 
 
 class Recorded(NamedTuple):
-    """Steps so few that their weights are kept: Newton's."""
+    """Steps that cost so much more than their weights do that the weights are kept."""
 
     pace: Pace
     path: Array  # (T + 1, R, D)

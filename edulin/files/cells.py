@@ -14,7 +14,7 @@ import numpy as np
 from edulin.arrays import Array
 from edulin.files.reading import Row, rows_of
 from edulin.files.structure import Structure
-from edulin.files.tokens import is_comment, is_missing, is_number
+from edulin.files.tokens import is_comment, is_missing, is_nearly_number, is_number
 
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -69,7 +69,7 @@ class Reader:
     def _one_by_one(self, rows: list[Row]) -> Columns:
         self._require_even(rows)
         labels = [] if self.label is None else [cells[self.label] for _, cells in rows]
-        texts = 2 * sum(map(is_number, labels)) < len(labels)
+        texts = 2 * sum(map(is_nearly_number, labels)) < len(labels)
         used = self.features + ([] if texts or self.label is None else [self.label])
         commas = {(line, j): cells[j] for line, cells in rows for j in used if "," in cells[j]}
         commas = {place: cell for place, cell in commas.items() if is_number(cell)}
@@ -91,9 +91,12 @@ class Reader:
             extra = [j for j in (*blank, *range(needed, len(cells))) if any(cells[j : j + 1])]
             if extra or len(cells) < needed:
                 fault = f"{extra[0] + 1} is extra" if extra else f"{len(cells) + 1} is missing"
+                uneven = [number for number, row in rows[:100] if len(row) != needed]
+                preamble = len(uneven) > 3 and line - self.structure.first < 10
+                hint = f", or pass skip={uneven[-1]}" if preamble else self._skip_hint(line)
                 raise ValueError(
                     f"line {line} has {len(cells)} column(s) where others have {needed}, so column "
-                    f"{fault}. Correct or remove the row{self._skip_hint(line)}."
+                    f"{fault}. Correct or remove the row{hint}."
                 )
 
     def _value(self, line: int, j: int, cell: str, decimal_comma: bool) -> float:
@@ -108,7 +111,7 @@ class Reader:
         return _TRUTH[cell.lower()]
 
     def _not_a_number(self, line: int, j: int, cell: str) -> ValueError:
-        numeric, columns = self.structure.numeric, self.structure.columns
+        (*_, numeric, header), columns = self.structure, self.structure.columns
         if is_missing(cell):
             words = "is an empty or missing value. Fill it in or remove the row."
         elif numeric[j]:
@@ -116,11 +119,12 @@ class Reader:
                 f"is not a plain, finite number. Correct or remove the row{self._skip_hint(line)}."
             )
         else:
-            others = [columns.index(k) for k in self.features if numeric[k]]
+            names = {k: header[k] if header else place for place, k in enumerate(columns)}
+            others = [names[k] for k in self.features if numeric[k]]
             how = f"with columns={others}" if 0 < len(others) <= 12 else "of `columns`"
             words = (
                 "is text, but features must be numbers. If it is the label, pass "
-                f"target={columns.index(j)}; or leave it out {how}."
+                f"target={names[j]!r}; or leave it out {how}."
             )
         return self._error(line, j, cell, words)
 

@@ -9,8 +9,10 @@ from edulin.files.tokens import (
     holds_several_numbers,
     is_comment,
     is_missing,
+    is_nearly_number,
     is_number,
     looks_like_comment,
+    may_be_a_name,
 )
 
 Cells = list[str]
@@ -32,7 +34,7 @@ class Structure(NamedTuple):
     @property
     def columns(self) -> list[int]:
         """The columns that hold data. A first one without a name is pandas' or R's row names."""
-        row_names = [0] if self.header and not self.header[0] else []
+        row_names = [0] if self.header and self.header[0] in ("", "Unnamed: 0") else []
         return sorted(set(range(len(self.numeric))) - {*self.blank, *row_names})
 
 
@@ -50,7 +52,10 @@ def find_structure(lines: list[str], skip: int) -> Structure:
     sample = [cells for _, cells in rows[start:] if len(cells) == len(numeric)]
     structure = Structure(delimiter, rows[start][0], sample, numeric)
     written = [line for line in lines[skip : structure.first] if line.strip()]
-    return structure._replace(header=_header(structure, rows[:start], written))
+    header = _header(structure, rows[:start], written)
+    if header is None:
+        _require_no_header(structure)
+    return structure._replace(header=header)
 
 
 def _head(lines: list[str], skip: int) -> list[str]:
@@ -106,7 +111,9 @@ def _numeric_columns(rows: list[Row]) -> tuple[bool, ...]:
             "semicolons or spaces; for texts, use edulin.text.load_topics."
         )
     body = regular[1:] or regular  # the first may be a header
-    return tuple(2 * sum(map(is_number, cells)) >= len(body) for cells in zip(*body, strict=True))
+    return tuple(
+        2 * sum(map(is_nearly_number, cells)) >= len(body) for cells in zip(*body, strict=True)
+    )
 
 
 def _count_headings(rows: list[Row], numeric: tuple[bool, ...]) -> int:
@@ -145,6 +152,17 @@ def _is_pandas_header(rows: list[Row], numeric: tuple[bool, ...]) -> bool:
     return False
 
 
+def _require_no_header(structure: Structure) -> None:
+    """A header such as 2019,2020,label would pass for a row with a class of its own."""
+    for j, numeric in enumerate(structure.numeric):
+        labels = [cells[j] for cells in structure.sample]
+        if not numeric and may_be_a_name(labels):
+            raise ValueError(
+                f"line {structure.first} may be a header: no row near it has {labels[0]!r}. "
+                f"If so, pass skip={structure.first}; if not, move the line down."
+            )
+
+
 def _header(structure: Structure, headings: list[Row], written: list[str]) -> Cells | None:
     """`written` is the lines that are not blank, down to the first of the data."""
     width = len(structure.numeric)
@@ -158,7 +176,7 @@ def _header(structure: Structure, headings: list[Row], written: list[str]) -> Ce
         if written[-2][0] == written[-1][0] == '"':  # R's write.table
             return ["", *names]
         firsts = [cells[0] for cells in structure.sample]
-        if width > 2 and firsts in ([str(k + i) for i in range(len(firsts))] for k in (0, 1)):
+        if width > 2 and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts):
             raise ValueError(
                 f"line {line} has one name too few, so the first column may be row numbers. "
                 f"Pass skip={line}, and leave that column out of `columns` if it is."

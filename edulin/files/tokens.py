@@ -1,16 +1,23 @@
 """What a cell or a line is: a number, a missing value, a comment."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 _NUMBER = r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
 _ONE = re.compile(_NUMBER, re.ASCII)
 _SEVERAL = re.compile(rf"{_NUMBER}\s+{_NUMBER}(\s|$)", re.ASCII)
-_COMMENT = re.compile(r"\s*(%|#(?![A-Z/0]+[!?]|N/A))")  # but Excel's #N/A and #DIV/0! are cells
+_COMMENT = re.compile(r"\s*(%|#(?![A-Z/0]+[!?]|N/A|#+[,;\t]))")  # but not Excel's #N/A or ####
 
 
 def is_number(cell: str) -> bool:
     """With a decimal point or a decimal comma."""
     return _ONE.fullmatch(cell) is not None
+
+
+def is_nearly_number(cell: str) -> bool:
+    """A column of these is meant as numbers, so that MATLAB's "1;" does not become a label."""
+    return is_number(cell.rstrip(";,]"))
 
 
 def holds_several_numbers(cell: str) -> bool:
@@ -31,3 +38,12 @@ def is_comment(line: str, delimiter: str | None, numeric: tuple[bool, ...]) -> b
         return False
     cells = [cell.strip() for cell in line.split(delimiter)]
     return numeric[0] or cells[0][1:2] in ("", " ") or tuple(map(is_number, cells)) != numeric
+
+
+def may_be_a_name(labels: Sequence[str]) -> bool:
+    """Is the first of a column of labels more likely its name? It occurs once, and others recur."""
+    counts = Counter(labels)
+    if len(counts) < 2 or counts.pop(labels[0]) > 1:
+        return False
+    usual = labels[0].lower() in ("class", "label", "target", "v1", "分类", "类别", "标签")
+    return usual or (min(counts.values()) > 2 and len(labels) > 10)

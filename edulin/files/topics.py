@@ -11,6 +11,7 @@ import numpy as np
 
 from edulin.arrays import Array
 from edulin.files.reading import PathLike, Row, read_text, rows_of
+from edulin.files.tokens import may_be_a_name
 
 LABEL_NAMES = ("分类", "类别", "标签", "主题", "label_desc", "label", "topic", "category", "class")
 TEXT_NAMES = (
@@ -56,6 +57,8 @@ def _rows(lines: list[str]) -> list[Row]:
     if not written:
         raise ValueError("it is empty. Give a topic and a text on each line.")
     head = [line for _, line in written[:50]]
+    if re.match(r"\[\s*({|$)", head[0]):
+        raise ValueError("it is a JSON array. Write one object on each line, as lines=True does.")
     if head[0].startswith('{"'):
         return _json_rows(written)
     tabbed = ["\t" in line for line in head]
@@ -69,6 +72,8 @@ def _rows(lines: list[str]) -> list[Row]:
 def _tab_rows(lines: list[str], written: list[tuple[int, str]]) -> list[Row]:
     """Here a quote mark is just a character, so a stray one can swallow no rows."""
     rows = [(number, line.split("\t")) for number, line in written]
+    if len(rows) > 1 and len(rows[0][1]) == len(rows[1][1]) - 1 and written[0][1][0] == '"':
+        rows[0][1].insert(0, "")  # R gives its row names no heading
     if _is_even(rows):
         return [(n, _unquoted(cells) if '"' in lines[n - 1] else cells) for n, cells in rows]
     with suppress(ValueError):  # but pandas quotes a text that has line breaks or tabs
@@ -108,14 +113,18 @@ def _json_rows(written: list[tuple[int, str]]) -> list[Row]:
         try:
             record = json.loads(line)
             rows = rows or [(number, list(record))]
-            rows.append(
-                (number, ["" if record[key] is None else str(record[key]) for key in rows[0][1]])
-            )
+            rows.append((number, [_as_text(record[key]) for key in rows[0][1]]))
         except (ValueError, KeyError, TypeError):
             raise ValueError(
                 f"line {number} is not a JSON object like the first. Correct or remove it."
             ) from None
     return rows
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return "" if value is None else str(value)
 
 
 def _named(cells: list[str], known: tuple[str, ...]) -> int:
@@ -146,15 +155,25 @@ def _texts_and_labels(rows: list[Row]) -> tuple[list[str], list[str]]:
     lengths = [sum(map(len, column)) for column in columns]
     label, text = _named(header, LABEL_NAMES), _named(header, TEXT_NAMES)
     if label < 0:
-        filled = [j for j, length in enumerate(lengths) if length]
-        label = min(filled[0], filled[-1], key=lambda j: (len(set(columns[j])), lengths[j]))
-        _require_no_header(columns[label], rows[0][0])
+        label, (line, first) = _label_column(columns, lengths), rows[0]
+        if may_be_a_name(columns[label]) or first == ["0", "1"]:
+            raise ValueError(
+                f"line {line} may be a header, not a text on the topic {first[label]!r}. "
+                "If so, name the columns label and text; if not, move the line down."
+            )
     if text < 0:
         text = max((j for j in range(len(columns)) if j != label), key=lengths.__getitem__)
     labels = list(map(str.strip, columns[label]))
     if "" in labels:
         raise ValueError(f"line {rows[labels.index('')][0]} has no topic. Fill it in or remove it.")
     return list(map(str.strip, columns[text])), labels
+
+
+def _label_column(columns: list[tuple[str, ...]], lengths: list[int]) -> int:
+    """The first or last, whichever repeats more; or, if neither repeats, any that does."""
+    kinds = {j: (len(set(column)), lengths[j]) for j, column in enumerate(columns) if lengths[j]}
+    end = min(min(kinds), max(kinds), key=kinds.__getitem__)
+    return end if kinds[end][0] < len(columns[0]) else min(kinds, key=kinds.__getitem__)
 
 
 def _columns(rows: list[Row], header: list[str]) -> list[tuple[str, ...]]:
@@ -169,13 +188,3 @@ def _columns(rows: list[Row], header: list[str]) -> list[tuple[str, ...]]:
                 "topic and a text; a text can hold the delimiter only in quotes."
             )
     return list(zip(*(cells for _, cells in rows), strict=False))[:width]
-
-
-def _require_no_header(labels: tuple[str, ...], line: int) -> None:
-    """A header with names that we do not know would pass for a topic with a single text."""
-    counts = Counter(labels)
-    if counts.pop(labels[0]) == 1 and len(labels) > 10 and min(counts.values()) > 2:
-        raise ValueError(
-            f"line {line} may be a header: no other has the topic {labels[0]!r}. "
-            "If so, name the columns label and text; if not, move the line down."
-        )

@@ -1,7 +1,6 @@
 """Training that you can watch."""
 
 import json
-import os
 from base64 import b64encode
 from collections.abc import Callable
 from io import BytesIO
@@ -9,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 import matplotlib
-from matplotlib.animation import FuncAnimation
+from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.axes import Axes
 
 from edulin.arrays import Array
@@ -53,11 +52,32 @@ class Animation(FuncAnimation):
         self.figure = drawing
         super().__init__(drawing, show, steps.tolist(), interval=interval)
 
-    def save(self, filename: Any, writer: Any = None, *args: Any, **options: Any) -> None:
+    def save(
+        self,
+        filename: Any,
+        writer: Any = None,
+        fps: Any = None,
+        dpi: Any = None,
+        *args: Any,
+        **options: Any,
+    ) -> None:
         """As matplotlib's, but a GIF needs no other program, and a failure spoils no file."""
-        writer = writer or ("pillow" if os.fspath(filename).lower().endswith(".gif") else None)
         with replacing(filename) as scratch:
-            super().save(scratch, writer, *args, **options)
+            if (
+                scratch.suffix.lower() != ".gif"
+                or writer not in (None, "pillow")
+                or args
+                or options
+            ):
+                super().save(scratch, writer, fps, dpi, *args, **options)
+                return
+            gif = PillowWriter(fps or round(1000 / self.interval))
+            with gif.saving(
+                self.figure, scratch, dpi
+            ):  # matplotlib's own loop draws each frame twice
+                for step in self.steps.tolist():
+                    self.show(step)
+                    gif.grab_frame()
 
     def _repr_html_(self) -> str:
         frames = []

@@ -39,6 +39,7 @@ def boundary(
         rows = model.support if own else support_rows(model, scene.X, scene.y, model.b != 0)  # type: ignore[attr-defined]
         style = canvas.dots(len(scene.y))
         style |= {"s": 4 * style["s"], "linewidths": min(1, style["s"] / 20), "facecolors": "none"}
+        style |= {"zorder": 1, "alpha": 0.2} if len(rows) > 1000 else {}  # or they would hide all
         named = "support vectors" if first else None
         ax.scatter(*plane(scene)[rows].T, edgecolors=colour, label=named, gid="support", **style)
     canvas.legend(ax)
@@ -49,7 +50,7 @@ def title_of(model: Model) -> str:
     return (
         model.record.settings.method.title
         if isinstance(model, Trace)
-        else f"{model.rule.name} model"
+        else f"Model with the {model.rule.name} loss"
     )
 
 
@@ -130,7 +131,14 @@ def _probabilities(ax: Axes, box: Any) -> Callable[[Array, float], None]:
     x1, x2 = (low + (high - low) * np.arange(0.5, 300) / 300 for low, high in box)
     extent = (*box[0], *box[1])
     image = ax.imshow(
-        [[0.5]], colours, aspect="auto", vmin=0, vmax=1, origin="lower", extent=extent
+        [[0.5]],
+        colours,
+        aspect="auto",
+        vmin=0,
+        vmax=1,
+        origin="lower",
+        extent=extent,
+        interpolation="nearest",
     )
 
     def shade(w: Array, b: float) -> None:
