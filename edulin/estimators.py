@@ -114,7 +114,7 @@ class Classifier(ClassifierMixin, _Linear):  # type: ignore[misc]
             s.argmax(axis=1) if s.ndim == 2 else rules.is_positive(s, self.result_.rule)
         )
 
-    @available_if(lambda self: self.trainer in _LOGISTIC)  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self.trainer in _LOGISTIC or self.rule == rules.logistic)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """For many classes, each one's own probability, scaled so that they add up to 1."""
         s = self._scores(X)

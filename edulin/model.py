@@ -58,6 +58,11 @@ class Model:
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"{name} cannot be changed. Make a new one: edulin.Model(w, b, rule).")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(
+            {k: read_only(v) if isinstance(v, np.ndarray) else v for k, v in state.items()}
+        )
+
     @property
     def classes(self) -> Array | None:
         """The labels for −1 and +1, or None for regression."""

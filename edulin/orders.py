@@ -24,6 +24,16 @@ class Order:
     def steps_per_pass(self) -> int:
         return -(-self.n // self.batch_size)
 
+    @property
+    def smallest_batch(self) -> int:
+        if self.given_edges is not None:
+            return int(np.diff(self.given_edges).min(initial=self.batch_size))
+        return (
+            self.batch_size
+            if self.name == "random"
+            else self.n % self.batch_size or self.batch_size
+        )
+
     def edges(self, first: int, count: int) -> Array:
         """The visits made before each of `count` steps from step `first`, and after the last."""
         if self.given_edges is not None:

@@ -6,28 +6,40 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Array, Matrix, dense, is_sparse, squared_lengths
+from edulin.arrays import Matrix, is_sparse, squared_lengths
 from edulin.inputs import Data
 from edulin.orders import Order
+from edulin.preconditioning import (
+    dense_if_narrow,
+    is_uneven,
+    preconditioned,
+    top_curvature,
+    typical_rows,
+    without_outliers,
+)
 from edulin.rates import Falling, Rate
 from edulin.settings import Settings, read_seed
-from edulin.space import CentredSparse, Space, can_whiten, preconditioned, rescaled
+from edulin.space import CentredSparse, Space, rescaled
 
-Spaces = dict[tuple[bool, bool], Space]  # lets the runs of a sweep share one scaled copy
+Spaces = dict[tuple[bool, bool, bool], Space]  # lets the runs of a sweep share one scaled copy
 
 
 def with_order(given: Settings, data: Data) -> Settings:
     if given.order is not None:
         return given
-    if _is_automatic(given) and is_sparse(data.Z):  # random draws would miss some rare words
+    # With words for columns, random draws would miss some of the rare ones.
+    if _is_automatic(given) and is_sparse(dense_if_narrow(data).Z):
         return replace(given, order="shuffle", picked=frozenset(["order"]))
     return replace(given, order="random")
 
 
 def _is_automatic(given: Settings) -> bool:
     """Is the rate left to edulin? The perceptron's and Pegasos' are in the book."""
-    pegasos = given.method.rule == rules.hinge and given.lam is not None
-    return given.lr is None and given.method.step != "update" and not pegasos
+    return given.lr is None and given.method.step != "update" and not _is_pegasos(given)
+
+
+def _is_pegasos(given: Settings) -> bool:
+    return given.method.rule == rules.hinge and given.lr is None and given.lam is not None
 
 
 def _has_unit_rows(X: Matrix) -> bool:
@@ -40,52 +52,71 @@ def _has_unit_rows(X: Matrix) -> bool:
 
 def complete(given: Settings, data: Data, order: Order, spaces: Spaces) -> tuple[Settings, Space]:
     """Fill in what was not given. Afterwards lr is None only for Pegasos' own rate."""
-    step, is_svm = given.method.step, given.method.rule == rules.hinge
-    pegasos = is_svm and given.lr is None and given.lam is not None
-    if pegasos and given.lam == 0:
-        raise ValueError("Pegasos' rate 1/(lam*t) needs lam above 0. Raise lam, or give lr too.")
-    automatic = _is_automatic(given)
-    weighted = automatic and _has_unit_rows(data.X)
     picks: dict[str, Any] = {}
-    if given.standardize is None and automatic and given.lam is None and not weighted:
-        picks["standardize"] = True
-    if is_svm and automatic:
-        picks["lam"] = min((0.5 if weighted else 1) / order.n, 0.01)
     if given.max_iter is None and given.epochs is None:
-        picks["max_iter"] = _steps(given, order, automatic)
+        picks["max_iter"] = _steps(given, order)
     if given.seed is None and given.is_random:
         picks["seed"] = read_seed(None)
-    lam = picks.get("lam", given.lam or 0.0)
+    if given.fit_intercept is None:
+        picks["fit_intercept"] = data.has_bias
+    if _is_automatic(given):
+        picks |= _shape_of_the_problem(given, data, spaces)
+    lr = 1.0 if given.method.step == "update" else None
+    plain: dict[str, Any] = {"lr": lr, "lam": 0.0, "standardize": False, "precondition": False}
+    unset = {name: value for name, value in plain.items() if getattr(given, name) is None}
+    settings = replace(given, **unset | picks, picked=given.picked | set(picks))
+    space, typical = _space(settings, data, spaces, pegasos=_is_pegasos(given))
+    if not _is_automatic(given):
+        return settings, space
+    picks = {"lr": _rate(settings, space, typical, order)}
+    untested = given.tol is None and given.target_loss is None
+    if order.name == "all" and untested and "max_iter" in settings.picked:
+        picks["tol"] = _tolerance(data, space)
+    return replace(settings, **picks, picked=settings.picked | set(picks)), space
+
+
+def _shape_of_the_problem(given: Settings, data: Data, spaces: Spaces) -> dict[str, Any]:
+    """Pick `standardize`, the SVM's `lam`, and `precondition`."""
+    picks: dict[str, Any] = {}
+    weighted = _has_unit_rows(data.X)
+    if given.standardize is None and given.lam is None and not weighted:
+        picks["standardize"] = True
     standardize = picks.get("standardize", bool(given.standardize))
+    Z = _rescaled(dense_if_narrow(data), standardize, False, spaces).Z
+    typical = typical_rows(Z, data.y) if given.rule.classifies else Z
+    if given.rule == rules.hinge:
+        picks["lam"] = min((0.5 if weighted else 1) / len(data.y), 0.01)
+        if typical is not Z:  # where outliers inflate a column's spread, its weight must be larger
+            varies = Z.var(axis=0) > 0
+            picks["lam"] *= (
+                float((typical.var(axis=0)[varies] / Z.var(axis=0)[varies]).min()) ** 1.5
+            )
+    lam = picks.get("lam", given.lam or 0.0)
+    uneven = typical is not Z or is_sparse(data.Z) or is_uneven(Z, lam, data.has_bias)
+    return picks | ({"precondition": True} if uneven and given.precondition is None else {})
 
-    def space_with(centred: bool) -> Space:
-        if (standardize, centred) not in spaces:
-            spaces[standardize, centred] = rescaled(data, standardize, centred)
-        return spaces[standardize, centred]
 
-    space = space_with(centred=pegasos)
-    if pegasos and data.has_bias and space.is_plain and not given.precondition:
+def _space(settings: Settings, data: Data, spaces: Spaces, pegasos: bool) -> tuple[Space, Matrix]:
+    """The coordinates to train in, and in them the rows by which to judge a rate."""
+    standardize, lam = bool(settings.standardize), settings.lam or 0.0
+    if pegasos and not lam:
+        raise ValueError("Pegasos' rate 1/(lam*t) needs lam above 0. Raise lam, or give lr too.")
+    if settings.precondition:
+        space = _rescaled(dense_if_narrow(data), standardize, not standardize, spaces)
+        return preconditioned(
+            space, lam, data.has_bias, data.y if settings.rule.classifies else None
+        )
+    space = _rescaled(data, standardize, pegasos, spaces)
+    if pegasos and data.has_bias and space.is_plain:
         space = CentredSparse.of(data)
-    if automatic and given.precondition is None and _is_uneven(space.Z, lam, data.has_bias):
-        picks["precondition"] = True
-    if picks.get("precondition", given.precondition):
-        space = preconditioned(space_with(centred=not standardize), lam, data.has_bias)
-    plain = {"lr": 1.0 if step == "update" and given.lr is None else given.lr, "lam": lam}
-    plain |= {"standardize": standardize, "precondition": bool(given.precondition)}
-    settings = replace(given, **plain | picks, fit_intercept=data.has_bias)
-    if automatic:
-        picks["lr"] = _rate(settings, space, order)
-        if (
-            step == "pass"
-            and given.tol is None
-            and given.target_loss is None
-            and "max_iter" in picks
-        ):
-            picks["tol"] = _tolerance(data, space)
-    chosen = (
-        given.picked | set(picks) | ({"fit_intercept"} if given.fit_intercept is None else set())
-    )
-    return replace(settings, **picks, picked=frozenset(chosen)), space
+    return space, space.Z
+
+
+def _rescaled(data: Data, standardize: bool, centred: bool, spaces: Spaces) -> Space:
+    key = standardize, centred, is_sparse(data.Z)
+    if key not in spaces:
+        spaces[key] = rescaled(data, standardize, centred)
+    return spaces[key]
 
 
 def budget(settings: Settings, order: Order) -> int:
@@ -98,67 +129,48 @@ def budget(settings: Settings, order: Order) -> int:
     return min(steps, 2**62)
 
 
-def _steps(given: Settings, order: Order, automatic: bool) -> int:
+def _steps(given: Settings, order: Order) -> int:
     if order.given_edges is not None:
         return len(order.given_edges) - 1
     if given.method.step == "update":
         return max(10_000, 10 * order.n)
-    if not automatic:
+    if not _is_automatic(given):
         return max(given.method.default_steps, order.steps_per_pass)
     if given.method.step == "pass":
         return 2000
     return max(20_000 // order.batch_size, 1000, 5 * order.steps_per_pass)
 
 
-def _is_uneven(Z: Matrix, lam: float, has_bias: bool) -> bool:
-    """Is J so much steeper one way than another that no single rate would do?"""
-    if not can_whiten(Z):
-        return True
-    penalty = np.append(np.full(Z.shape[1] - 1, lam), 0)
-    spreads = np.linalg.eigvalsh(Z.T @ Z / len(Z) + np.diag(penalty))[0 if has_bias else 1 :]
-    return bool(spreads[-1] > 30 * spreads[0])
-
-
-def _rate(settings: Settings, space: Space, order: Order) -> Rate:
+def _rate(settings: Settings, space: Space, Z: Matrix, order: Order) -> Rate:
     """About the largest rate that is safe, from how sharply J can curve."""
     rule, size = settings.rule, order.batch_size
     flatness = 4 if rule.classifies else 1  # the logistic loss curves at most a quarter as much
     shrink = space.penalty(settings.lam or 0.0).max()
-    together = top_curvature(space.Z) / flatness if size > 1 or order.name == "all" else 0.0
+    together = top_curvature(Z) / flatness if size > 1 or order.name == "all" else 0.0
     if order.name == "all":
         rate = 1 / (float(together + shrink) or 1.0)
         return rate / order.n if settings.reduction == "sum" else rate
-    lengths = squared_lengths(space.Z)
+    lengths = squared_lengths(Z)
     alone = {"logistic": lengths.mean() / 8, "hinge": lengths.mean() / 4, "squared": lengths.max()}
-    if (
-        is_sparse(space.Z) and rule.classifies
-    ):  # few rows share a weight, so none undoes a wild step
-        alone[rule.name] *= 4
-    smallest = size if order.name == "random" else order.n % size or size
-    curvature = alone[rule.name] / smallest + together + shrink
+    # Few sparse rows share a weight, so no other row would undo a wild step.
+    caution = 4 if is_sparse(Z) and rule.classifies else 1
+    curvature = caution * alone[rule.name] / order.smallest_batch + together + shrink
     return Falling(1 / (float(curvature) or 1.0), max(budget(settings, order), 1))
 
 
 def _tolerance(data: Data, space: Space) -> float:
     """A move that is negligible even for the weight with the smallest units."""
-    reach = abs(space.to_model(np.ones(data.shape[1] + 1))) if space.basis is None else None
-    if reach is None:
+    if space.basis is None:
+        reach = np.ones(1) if space.scale is None else 1 / space.scale
+    else:
         reach = np.linalg.norm(space.to_model(np.eye(data.shape[1] + 1)), axis=1)
     precision = 1e-5 if data.classes is not None else 1e-9 * (data.y.std() or abs(data.y[0]) or 1)
     return float(f"{precision * min(1.0, reach[reach > 0].min()):.0e}")
 
 
-def top_curvature(Z: Matrix, penalty: Array | float = 0.0) -> float:
-    """The largest eigenvalue of ZᵀZ/n plus the penalty: the steepest bend of the squared loss."""
-    n, width = Z.shape
-    diagonal = np.append((penalty * np.ones(width))[:-1], 0)
-    if width <= 300:
-        return float(np.linalg.eigvalsh(dense(Z.T @ Z) / n + np.diag(diagonal))[-1])
-    direction, value = np.random.default_rng(0).normal(size=width), 0.0
-    for _ in range(300):  # power iteration
-        direction = Z.T @ (Z @ direction) / n + diagonal * direction
-        previous, value = value, float(np.linalg.norm(direction))
-        if abs(value - previous) <= 1e-7 * value:
-            break
-        direction /= value
-    return value
+def depend_on_y(settings: Settings, data: Data) -> bool:
+    """Would other targets on the same X be trained with other picks or coordinates?"""
+    if not settings.rule.classifies:
+        return "tol" in settings.picked
+    looked = settings.precondition or "lr" in settings.picked
+    return bool(looked) and without_outliers(dense_if_narrow(data).Z) is not None

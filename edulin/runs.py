@@ -33,8 +33,8 @@ class Models(Sequence[Model]):
     @overload
     def __getitem__(self, run: slice) -> list[Any]: ...
     def __getitem__(self, run: int | slice) -> Any:
-        chosen = range(len(self))[run]
-        return [self._one(r) for r in chosen] if isinstance(chosen, range) else self._one(chosen)
+        chosen = np.arange(len(self))[run].tolist() if np.ndim(run) else range(len(self))[run]  # type: ignore[arg-type]
+        return self._one(chosen) if isinstance(chosen, int) else list(map(self._one, chosen))
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._one, range(len(self)))

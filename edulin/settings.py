@@ -198,7 +198,9 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "ties": lambda name, value: one_of(name, value, *PERCEPTRONS),
     "reduction": lambda name, value: one_of(name, value, "sum", "mean"),
     "w_init": lambda name, value: read_only(read_numbers(value, name).copy()),
-    "b_init": lambda name, value: number(name, value, -1e150),
+    "b_init": lambda name, value: number(
+        name, np.ravel(value)[0] if np.size(value) == 1 else value, -1e150
+    ),
     "seed": lambda name, value: read_seed(value),
     "batch_size": whole,
     **dict.fromkeys(["max_iter", "epochs"], lambda name, value: whole(name, value, 0)),

@@ -4,15 +4,13 @@ The kernels see rows z, whose last entry stands for the bias, and weights θ wit
 With the book's settings z is just (x, 1) and θ is (w, b).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, column_peaks, is_sparse, squared_lengths, with_column
-from edulin.inputs import Data
-
-WIDEST = 1000  # with more columns, whitening would cost more than it saves
+from edulin.arrays import Array, Matrix, column_peaks, is_sparse, with_column
+from edulin.inputs import Data, columns_of_ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,7 @@ class Space:
     basis: Array | None = None
     unit: float = 1.0
     penalised: Array | None = None  # each θ's share of the penalty, where the basis makes it uneven
+    bias_at: int = -1  # which of (w, b) makes up for the centring: b, or a column of ones
 
     @property
     def is_plain(self) -> bool:
@@ -41,8 +40,10 @@ class Space:
         w, b = theta[..., :-1], theta[..., -1] * self.unit
         w = w if self.basis is None else w @ self.basis.T
         w = w if self.scale is None else w / self.scale
-        b = b if self.centre is None else b - w @ self.centre
-        return np.concatenate([w, b[..., None]], axis=-1)
+        weights = np.concatenate([w, b[..., None]], axis=-1)
+        if self.centre is not None:
+            weights[..., self.bias_at] -= w @ self.centre
+        return weights
 
     def from_model(self, weights: Array) -> Array:
         """(w, b) as θ, along the last axis."""
@@ -50,8 +51,10 @@ class Space:
             return weights
         if not weights.any():
             return np.zeros((*weights.shape[:-1], self.Z.shape[1]))
+        weights = weights.copy()
         w, b = weights[..., :-1], weights[..., -1]
-        b = b if self.centre is None else b + w @ self.centre
+        if self.centre is not None:
+            weights[..., self.bias_at] += w @ self.centre
         w = w if self.scale is None else w * self.scale
         w = w if self.basis is None else np.linalg.solve(self.basis, w.T).T
         return np.concatenate([w, b[..., None] / self.unit], axis=-1)
@@ -84,20 +87,23 @@ class CentredSparse(Space):
 
 
 def rescaled(data: Data, standardize: bool, centred: bool) -> Space:
-    """Standardise the features, or only centre them. Without a bias, centring would change J."""
+    """Standardise the features, or only centre them. Only a bias can make up for centring."""
     if is_sparse(data.Z):  # centring would fill in the zeros
         return _by_peaks(data.Z) if standardize else Space(data.Z)
-    centred = (centred or standardize) and data.has_bias
-    if not (standardize or centred):
+    if not (standardize or (centred and data.has_bias)):
         return Space(data.Z)
+    ones = [] if data.has_bias else columns_of_ones(data.X).tolist()
     means = column_means(data.X)
+    means[ones] = 0
     Z = data.Z - np.append(means, 0)
     if not standardize:
         return Space(Z, means)
     spreads = np.sqrt(np.einsum("ij,ij->j", Z, Z)[:-1] / len(Z))
     spreads[spreads == 0] = 1
-    np.divide(Z if centred else data.Z, np.append(spreads, 1), out=Z)
-    return Space(Z, means if centred else None, spreads)
+    if not (data.has_bias or ones):
+        return Space(data.Z / np.append(spreads, 1), scale=spreads)
+    Z /= np.append(spreads, 1)
+    return Space(Z, means, spreads, bias_at=ones[0] if ones else -1)
 
 
 def column_means(X: Array) -> Array:
@@ -118,25 +124,6 @@ def _by_peaks(Z: Matrix) -> Space:
     return Space(Z, scale=peaks[:-1])
 
 
-def can_whiten(Z: Matrix) -> bool:
-    return not is_sparse(Z) and Z.shape[1] <= WIDEST + 1
-
-
-def preconditioned(space: Space, lam: float, has_bias: bool) -> Space:
-    """The same J, in coordinates where one rate suits every direction."""
-    X = space.Z[:, :-1]
-    if not can_whiten(space.Z):
-        # Every row moves the bias, and few move any one weight, so slow the bias down.
-        unit = 0.1 * float(np.sqrt(squared_lengths(X).mean())) or 1.0
-        return Space(with_column(X, unit * has_bias), space.centre, space.scale, unit=unit)
-    curvature = X.T @ X / len(X) + lam * np.eye(X.shape[1])
-    lengths = np.sqrt(curvature.diagonal())
-    lengths[lengths == 0] = 1
-    spreads, axes = np.linalg.eigh(curvature / lengths / lengths[:, None])
-    spreads[spreads <= 1e-13 * spreads[-1]] = 1  # no row goes that way, so leave it alone
-    return in_basis(space, axes / np.sqrt(spreads) / lengths[:, None], lam, has_bias)
-
-
 def in_basis(space: Space, basis: Array, lam: float, has_bias: bool) -> Space:
     """The space with the weights measured along the columns of `basis`."""
     penalised = None
@@ -144,4 +131,4 @@ def in_basis(space: Space, basis: Array, lam: float, has_bias: bool) -> Space:
         shares, turn = np.linalg.eigh(basis.T @ basis)
         basis, penalised = basis @ turn, np.append(np.maximum(shares, 0), 0)
     Z = with_column(space.Z[:, :-1] @ basis, has_bias)
-    return Space(Z, space.centre, space.scale, basis, penalised=penalised)
+    return replace(space, Z=Z, basis=basis, penalised=penalised)

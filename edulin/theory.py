@@ -6,7 +6,7 @@ import numpy as np
 
 from edulin.arrays import squared_lengths, with_column
 from edulin.inputs import read_features, wants_bias
-from edulin.picks import top_curvature
+from edulin.preconditioning import top_curvature
 from edulin.settings import number, one_of
 from edulin.solvers.common import read_dense
 from edulin.solvers.newton import newton

@@ -133,8 +133,7 @@ class Trace(Model):
                 by_row = np.bincount(self.rows, shares, minlength=job.order.n)
                 mean = job.theta[0] + (by_row * job.y[0]) @ job.Z
             else:
-                pieces = record.history.thetas(np.arange(1, self.steps + 1))
-                mean = sum((piece / self.steps).sum(axis=0) for piece in pieces)
+                mean = np.nan_to_num(record.history.mean())
         return self.with_weights(record.space.to_model(mean))
 
     @property

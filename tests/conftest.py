@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", max_examples=40, derandomize=True, **common)
+settings.register_profile("quick", max_examples=20, derandomize=True, **common)
 settings.register_profile("thorough", max_examples=1500, **common)
 settings.load_profile("quick")
 

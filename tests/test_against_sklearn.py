@@ -144,7 +144,7 @@ def test_metrics(classes):
         Classifier(edulin.train_perceptron, max_iter=301),
         Classifier(edulin.train_logistic_sgd, max_iter=300),
         Classifier(edulin.solve_svm, lam=0.01),
-        Regressor(edulin.train_regression),
+        Regressor(edulin.train_regression, max_iter=100),
     ],
     ids=lambda estimator: estimator.trainer.__name__,
 )

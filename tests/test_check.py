@@ -320,5 +320,5 @@ def test_slips_that_resemble_others():
         assert report.step == cut and "mistakes remain" in report.slip
     ones = edulin.train_perceptron(np.c_[LH[0], np.ones(3)], LH[1], order="cyclic")
     assert "frozen" in check(ones, [[3, 3, 0], [2, 2, 0], [1, 1, 0], [0, 0, 0]]).slip
-    large = edulin.train_logistic(X * 300, y, 5, max_iter=1)
+    large = edulin.train_logistic(X * 600, y, 5, max_iter=1)
     assert "truncate" in check(large, np.trunc(large.weights), large.biases).slip

@@ -165,6 +165,7 @@ def test_runs_print_and_pickle():
     )
     assert str(runs).splitlines()[-1].split() == ["1", "1", "7", "separated", "(1,", "1)", "-3"]
     assert "2 separated" in runs._repr_html_() and runs[-1].steps == 7
+    assert [trace.b for trace in runs[runs.b < -2]] == [-3]
     with pytest.raises(IndexError):
         runs[2]
 

@@ -122,12 +122,21 @@ def test_newton_is_a_trace():
             lambda: edulin.solve_regression(np.eye(2, 4001), [1, 2]),
             "4,000 columns.*train_regression",
         ),
+        (lambda: edulin.one_vs_rest(edulin.solve_svm, [1, 2, 3], list("abc")), "class 'b': No"),
         (lambda: theory.mistake_bound(*XOR), "No line separates"),
     ],
 )
 def test_no_answer(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_more_columns_than_rows():
+    X, y = noisy(8, 300)
+    X += 5
+    assert_optimal_svm(X, y, 0)
+    for solver in (edulin.solve_regression, edulin.solve_logistic):
+        assert_allclose(centred_gradient(solver(X, y, 0.1), X, y, 0.1), 0, atol=1e-9)
 
 
 def test_sparse_input(csr):

@@ -14,6 +14,7 @@ from edulin import ConvergenceWarning, Model, train_perceptron
 from edulin.trainers import METHODS
 
 X, y = noisy()
+BACKWARDS = edulin.Rule("backwards", lambda s, y: (y - s) ** 2, lambda s, y: s - y, False)
 
 
 @may_fail
@@ -61,7 +62,7 @@ def test_model_measures():
 
 
 def test_a_trace_cannot_be_changed():
-    trace = train_perceptron(*LH)
+    trace = pickle.loads(pickle.dumps(train_perceptron(*LH)))
     with pytest.raises(AttributeError, match="cannot be changed"):
         trace.b = 3
     for values in (trace.w, trace.weights, trace.biases, trace.rows, trace.losses, trace.classes):
@@ -163,6 +164,10 @@ def test_the_default_perceptron_gives_up_after_ten_million_visits():
             "edulin picked the rate",
         ),
         (lambda: train_perceptron([1, 2], [0, 1], fit_intercept=False), "No line through 0"),
+        (lambda: train_perceptron(*LH, order=[0, 2]), "give a longer order"),
+        (lambda: train_perceptron(*LH, epochs=1, order="cyclic"), "raise epochs"),
+        (lambda: edulin.train_regression_sgd(X, y, 3, batch_size=30, seed=0), "stable for lr < 1"),
+        (lambda: edulin.train_rule(BACKWARDS, X, y, 0.001), "minus the slope"),
         (lambda: train_perceptron(*LH, max_iter=1, w_init=[1, 5]), "separable; raise max_iter"),
         (lambda: train_perceptron(*noisy(2000, 60), max_iter=1), "may not be linearly separable"),
     ],

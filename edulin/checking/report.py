@@ -126,6 +126,8 @@ def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
     furthest = max(failure.k for walk, failure in failed if not walk.reading.doubtful)
     failed = [pair for pair in failed if not pair[0].reading.doubtful or pair[1].k > furthest + 1]
     failed.sort(key=lambda pair: -pair[1].k)
+    if _is_frozen(table) and furthest == 1:
+        return _report(*failed[-1], ALIASED)
     for walk, failure in sorted(failed, key=lambda pair: pair[0].reading.by_visit):
         slip = find_slip(walk, failure)
         if failure.k > walk.count > 0:
@@ -133,10 +135,7 @@ def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
         if slip:
             return _report(walk, failure, slip)
     walk, failure = failed[0]
-    inner = (
-        table[1:, 1:-1] if table.shape[1] > 2 else table[1:, :1]
-    )  # weights, wherever the bias is
-    if len(inner) > 1 and inner.any() and np.array_equal(inner[1:], inner[:-1], equal_nan=True):
+    if _is_frozen(table[1:]):  # the start was copied, and the rest were not
         return _report(walk, failure, ALIASED)
     if walk.record.settings.is_random and walk.job.order.batch_size > 1 and failure.k == 1:
         raise ValueError(
@@ -148,6 +147,13 @@ def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
         failure,
         STOPPED if failure.k > walk.count else None if failure.rows is not None else GOES_ON,
     )
+
+
+def _is_frozen(rows: Array) -> bool:
+    """Are the weights the same in every row, and not 0? The bias, first or last, may differ."""
+    inner = rows[:, 1:-1] if rows.shape[1] > 2 else rows[:, :1]
+    same = np.array_equal(inner[1:], inner[:-1], equal_nan=True)
+    return len(rows) > 2 and bool(inner.any()) and same
 
 
 def _report(walk: Walk, failure: Failure, slip: str | None) -> Report:

@@ -12,7 +12,6 @@ from edulin.layout import figure
 
 CONFIRMING_STEPS = 40  # a slip must explain this many steps beyond the first wrong one
 ZERO_ONE = "The labels are 0/1, but this rule needs -1/+1: use y = 2*y - 1."
-TRUNCATED = "The weights are integers, which truncate every update: start from floats."
 Slips = Iterator[tuple[str, Variation]]
 
 
@@ -29,14 +28,13 @@ def _slips(walk: Walk, failure: Failure) -> Slips:
     if failure.k > walk.count:
         return
     moved = (walk.theta[1:] != walk.theta[:-1]).any(axis=1)
-    if walk.job.rule.classifies and moved.any() and not (walk.record.is_perceptron and moved.all()):
+    signs = (abs(walk.job.y) == 1).all()
+    if signs and moved.any() and not (walk.record.is_perceptron and moved.all()):
         yield ZERO_ONE, Variation(zero_one=True)
     yield from _in_the_size(walk)
-    if walk.bias:
-        yield from _in_the_bias(walk)
-    for part in (slice(None), slice(-1)):
-        if not (walk.theta[:, part] % 1).any():
-            yield TRUNCATED, Variation(truncated=part)
+    # Weights that never leave 0 are integers too, so then look at the bias first.
+    for where in (_in_the_type, _in_the_bias)[:: 1 if moved.any() else -1]:
+        yield from where(walk)
     if walk.job.penalty.any():
         yield from _in_the_shrinking(walk)
     if walk.job.order.name != "all":
@@ -89,7 +87,16 @@ def _in_the_size(walk: Walk) -> Slips:
         yield words, Variation(gain=factor)
 
 
+def _in_the_type(walk: Walk) -> Slips:
+    for part in (slice(None), slice(-1)):
+        if not (walk.theta[:, part] % 1).any():
+            words = "The weights are integers, which truncate every update: start from floats."
+            yield words, Variation(truncated=part)
+
+
 def _in_the_bias(walk: Walk) -> Slips:
+    if not walk.bias:
+        return
     features = walk.record.data.shape[1] - (not walk.record.data.has_bias)
     yield "The bias is frozen: it must move too, by lr*pull.", Variation(bias_gain=0)
     words = "The bias is updated once per feature: move its update out of the loop over features."

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from edulin.arrays import Array, slices
 from edulin.engine.job import Job
 from edulin.engine.legs import Batches, Leg, Visits
+from edulin.kernels.replay import replay_sum
 
 
 class History:
@@ -53,6 +55,21 @@ class History:
                 yield piece[:, 0]
         if cuts[-1] < len(marks):
             yield self.last.repeat(len(marks) - cuts[-1], axis=0)
+
+    def mean(self) -> Array:
+        """The mean θ over the steps."""
+        if not isinstance(self.legs[0], Visits):
+            pieces = self.thetas(np.arange(1, self.steps + 1))
+            return np.asarray(sum((piece / self.steps).sum(axis=0) for piece in pieces))
+        total, known = np.zeros(self.job.theta.shape[1]), None
+        for i, (leg, steps) in enumerate(
+            zip(self.legs, np.diff(self.bounds).tolist(), strict=True)
+        ):
+            known, (pace, rows, pulls, *_) = (i, self._theta_at_bound(i, known)), cast(Visits, leg)
+            total += replay_sum(
+                self.job.pushes, rows[:steps], pulls[:steps], known[1], pace.head(steps)
+            )
+        return total / self.steps
 
     def _theta_at_bound(self, i: int, known: tuple[int, Array] | None = None) -> Array:
         """Walk forward from the nearest checkpoint, or from a θ that the caller knows."""

@@ -11,7 +11,7 @@ from edulin.arrays import Array, is_sparse, slices
 from edulin.engine.job import Job, make_job, side_by_side, start_weights
 from edulin.engine.legs import SMALL
 from edulin.inputs import Data
-from edulin.picks import Spaces
+from edulin.picks import Spaces, depend_on_y
 from edulin.settings import Settings
 
 
@@ -39,10 +39,12 @@ class Plan:
     def jobs(self) -> Iterator[tuple[Array, Job]]:
         """Every run, in groups that fit in memory: their numbers, and their job."""
         first = self.single(0)
-        picks_from_y = "tol" in first.settings.picked and not first.rule.classifies
         alike = self.shares_X and not {"lr", "lam"} & set(self.varying)
-        alike = alike and (len(self.data_sets) == 1 or not picks_from_y)
-        for part in slices(self.runs, _group_size(first, self.shares_X)):
+        alike = alike and not (
+            len(self.data_sets) > 1 and depend_on_y(first.settings, self.data(0))
+        )
+        shares_Z = alike or (self.shares_X and not first.settings.precondition)
+        for part in slices(self.runs, _group_size(first, shares_Z)):
             numbers = np.arange(part.start, part.stop)
             for group, job in (
                 [(numbers, self._copies(first, part))] if alike else self._joined(numbers)
@@ -79,12 +81,12 @@ class Plan:
         ]
 
 
-def _group_size(job: Job, shares_X: bool) -> int:
+def _group_size(job: Job, shares_Z: bool) -> int:
     n, width = job.order.n, job.theta.shape[1]
     if job.order.name == "all" and n * width <= SMALL:
-        return 2 * SMALL // n
+        return min(2 * SMALL // n, 2**22 // (n * width))
     gathered = job.row_size * (1 if job.order.name == "all" else job.order.batch_size)
-    return min(2048, 2**22 // max(width, n if shares_X else n * job.row_size), 2**18 // gathered)
+    return min(2048, 2**22 // max(width, n if shares_Z else n * job.row_size), 2**18 // gathered)
 
 
 def _steps_together(job: Job) -> bool:

@@ -46,3 +46,13 @@ def _between(marks: Array, z: Matrix, gains: Array, bias_gains: Array) -> Array:
     moves = np.zeros((len(marks), width))
     np.add.at(moves, (np.searchsorted(marks, step, side="right"), z.indices), values)
     return moves
+
+
+def replay_sum(Z: Matrix, rows: Array, pulls: Array, theta: Array, pace: Pace) -> Array:
+    """For one run, the sum of θ over the steps: each move counts at every step from its own."""
+    decay, steps = pace.decay()[1:, 0], len(rows)
+    later, count = decay[::-1].cumsum(axis=0)[::-1], np.arange(steps, 0, -1)
+    z, gains = take_rows(Z, rows[:, 0]), pace.rates * pulls * later / decay
+    total = gains[:, 0] @ z if gains.shape[1] == 1 else (gains * z).sum(axis=0)
+    total[-1] = ((pace.bias_rates * pulls)[:, 0] * count @ z)[-1]
+    return np.asarray(total + times(theta[0], later[0], steps))

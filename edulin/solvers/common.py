@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, is_sparse
+from edulin.arrays import Array, is_sparse, with_column
 from edulin.inputs import Data, read_data
-from edulin.kernels.pace import times
+from edulin.preconditioning import on_weights
 from edulin.space import Space, in_basis, rescaled
 
 MOST_COLUMNS = 4000  # the work grows as d³
@@ -34,7 +34,12 @@ def require_both_classes(data: Data) -> None:
 def well_shaped(data: Data, lam: float) -> tuple[Space, Array]:
     """A space in which the normal equations lose few digits, and its ZᵀZ/n."""
     n, d = data.shape
-    space = Space(data.Z)
+    if lam and d > n:
+        narrow, span = in_row_space(data)
+        space, gram = well_shaped(narrow, lam)
+        centre = None if space.centre is None else span @ space.centre
+        basis = span if space.basis is None else span @ space.basis
+        return replace(space, centre=centre, basis=basis), gram
     for centred in (False, True)[: 1 + data.has_bias]:  # centre only if it is needed
         space = rescaled(data, standardize=False, centred=centred)
         if lam or d <= n:
@@ -80,8 +85,13 @@ def _independent_directions(space: Space, lam: float) -> Array:
 
 
 def penalty_of(space: Space, lam: float) -> Array:
-    """lam for each entry of θ; the bias has none."""
-    return times(np.ones(space.Z.shape[1]), space.penalty(lam), 0)
+    return on_weights(space.penalty(lam), space.Z.shape[1])
+
+
+def in_row_space(data: Data) -> tuple[Data, Array]:
+    """Penalised weights are a sum of rows. With fewer rows than columns, work in their span."""
+    span = np.linalg.qr(data.X.T)[0]
+    return replace(data, Z=with_column(data.X @ span, data.has_bias)), span
 
 
 def solve(matrix: Array, right: Array) -> Array:

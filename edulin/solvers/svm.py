@@ -14,7 +14,7 @@ from edulin.arrays import Array, read_only
 from edulin.inputs import Data
 from edulin.model import Model
 from edulin.settings import number
-from edulin.solvers.common import read_dense, require_both_classes, solve
+from edulin.solvers.common import in_row_space, read_dense, require_both_classes, solve
 from edulin.solvers.newton import newton, weighted_gram
 from edulin.space import rescaled
 
@@ -56,6 +56,10 @@ def _hard_margin_cost(data: Data) -> float:
 
 @np.errstate(all="ignore")
 def _solve(data: Data, cost: float) -> tuple[Array, Array]:
+    if data.shape[1] > len(data.y):
+        narrow, span = in_row_space(data)
+        weights, alpha = _solve(narrow, cost)
+        return np.append(span @ weights[:-1], weights[-1]), alpha
     space, d = rescaled(data, standardize=False, centred=True), data.shape[1]
     A = space.Z[:, : d + data.has_bias] * data.y[:, None]
     size = float(np.sqrt(np.einsum("ij,ij->", A[:, :d], A[:, :d]) / len(A))) or 1.0
