@@ -89,6 +89,13 @@ def test_and_gate(lr, ties, answer, steps):
     assert (trace.steps, trace.score(*AND), trace.error_rates[-1]) == (steps, 1, 0)
 
 
+def test_rounding_does_not_move_a_row_off_its_line():
+    model = edulin.Model([-0.1, -0.2], 0.3, "perceptron")  # in floats the score is -5.6e-17
+    assert model.decision_function([[1, 1]]) == 0 and model.predict([[1, 1]]) == 1
+    on_margin = edulin.train_svm([49], [1], lr=1, w_init=[1 / 49], max_iter=1)  # 49 * (1/49) < 1
+    assert on_margin.update_counts.tolist() == [0]
+
+
 def test_no_plateau_test():
     trace = train_perceptron([[3], [4]], [-1, 1], order="cyclic")
     assert (ends(trace), trace.steps) == ([2, -7], 53)

@@ -28,6 +28,19 @@ def test_perceptron_converges_within_novikoffs_bound(n, d, seed, order):
     assert abs(np.diff(trace.biases)).all()
 
 
+@pytest.mark.parametrize(("n", "d"), [(3000, 300), (1000, 3)])
+def test_rare_mistakes_in_long_passes_are_all_found(n, d):
+    X, y = datasets.separable(n, d, margin=0.1 if d > 3 else 0.01, seed=0)
+    trace = edulin.train_perceptron(X, y, order="cyclic", fit_intercept=True)
+    theta, rows = np.zeros(d + 1), []
+    for _ in trace.updates_per_epoch:
+        for i, z in enumerate(np.c_[X, np.ones(n)] * y[:, None]):
+            if z @ theta <= 0:
+                theta += z
+                rows.append(i)
+    assert trace.converged and trace.rows.tolist() == rows
+
+
 @given(sizes, widths, seeds)
 def test_descent_separates_separable_data(n, d, seed):
     X, y = datasets.separable(n, d, margin=0.5, seed=seed)

@@ -34,6 +34,7 @@ def test_what_is_read_from_a_trace(trainer):
     assert_allclose(curve.error_rates, [m.error_rate(X[:9], y[:9]) for m in models])
     if trainer is not train_perceptron:
         assert_allclose(trace.averaged().w, trace.weights[1:].mean(axis=0))
+        assert_allclose(trace.averaged().b, trace.biases[1:].mean())
 
 
 def test_curve_by_epoch():
@@ -122,6 +123,13 @@ def test_stopping_tests_stop_at_the_first_pass_that_meets_them(trainer, options,
     trace = trainer(X * 2, y, target_loss=goal, epochs=999, **options)
     assert trace.stop_reason == "target_loss" and trace.converged
     assert trace.losses[-1] < goal <= trace.losses[:-1:per_pass].min()
+
+
+def test_a_pass_that_is_longer_than_a_leg():
+    trace = edulin.train_regression_sgd(*noisy(3000, 50), 1e-4, order="cyclic", tol=0.01, epochs=99)
+    moves = np.diff(np.c_[trace.weights, trace.biases][::3000], axis=0)
+    assert trace.steps % 3000 == 0
+    assert np.linalg.norm(moves[-1]) < 0.01 < np.linalg.norm(moves[-2])
 
 
 def test_default_budgets():
