@@ -16,6 +16,12 @@ def without_dust(theta: Array, dust: Array | float) -> Array:
     return np.where(abs(theta) <= dust, 0.0, theta)
 
 
+def doubtful(theta: Array, peaks: Array, travel: Array | float = 0.0) -> Array:
+    """A bound on the rounding in any score, where `peaks` bounds the rows, and θ may yet move
+    by updates whose rates add up to `travel`. Only a score under it needs careful judging."""
+    return np.asarray(8 * ROUNDING * ((abs(theta) + travel * peaks) @ peaks))
+
+
 def scores(X: Matrix, w: Array, b: Array, size: float | None = None) -> Array:
     """w·x + b for k models: w is (k, d), b is (k,), and the result is (k, n).
 

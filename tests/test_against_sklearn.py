@@ -48,9 +48,9 @@ def test_exact_solvers():
     assert_allclose(
         edulin.solve_regression(X, y, 0.1).w, linear_model.Ridge(20 * 0.1).fit(X, y).coef_
     )
-    logistic = linear_model.LogisticRegression(C=1 / (20 * 0.1), tol=1e-12).fit(X, y)
+    logistic = linear_model.LogisticRegression(tol=1e-12).fit(X, y)
     assert_allclose(
-        edulin.solve_logistic(X, y, 0.1).predict_proba(X), logistic.predict_proba(X), atol=1e-7
+        edulin.solve_logistic(X, y, 1 / 20).predict_proba(X), logistic.predict_proba(X), atol=1e-7
     )
     peer, ours = (
         svm.SVC(kernel="linear", C=1 / (20 * 0.1), tol=1e-9).fit(X, y),

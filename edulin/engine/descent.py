@@ -18,32 +18,27 @@ def descend(job: Job) -> Iterator[Report]:
     per_pass, last_pass = job.order.steps_per_pass, job.theta
     done, length = 0, max(16, per_pass) if tested else job.steps
     while len(runs) and done < job.steps:
-        length = min(length, longest_leg(job), job.steps - done)
-        pace = job.pace(done, length).while_in_range()
+        # Take a leg of steps, noting θ at the end of each pass that a test needs.
+        pace = job.pace(done, min(length, longest_leg(job), job.steps - done)).while_in_range()
         count = len(pace.rates)
         passes = np.arange(per_pass - done % per_pass, count + 1 if tested else 0, per_pass)
         leg, path = _take(job, visitor, done, pace, np.append(passes, count))
-        steps, theta, reasons = (
-            np.full(len(runs), count),
-            path[-1].copy(),
-            np.full(len(runs), "", object),
-        )
+
+        # See which runs are over, and where.
+        steps, reasons = np.full(len(runs), count), np.full(len(runs), "", object)
+        theta = path[-1].copy()
         if len(passes):
-            met = _tests_met(job, last_pass, path[:-1])
+            met, last_pass = _tests_met(job, last_pass, path[:-1]), path[-2]
             for r in np.flatnonzero((met != "").any(axis=0)):
                 first = (met[:, r] != "").argmax()
                 steps[r], theta[r], reasons[r] = passes[first], path[first, r], met[first, r]
-            last_pass = path[-2]
         lost = ~np.isfinite(job.to_model(theta)).all(axis=1)
         if lost.any():
-            finite_steps, finite_theta = _last_finite(job, leg, count)
-            steps[lost], theta[lost], reasons[lost] = (
-                finite_steps[lost],
-                finite_theta[lost],
-                "diverged",
-            )
+            steps[lost], theta[lost] = (part[lost] for part in _last_finite(job, leg, count))
+            reasons[lost] = "diverged"
         yield Report(runs, job, leg, steps, theta, reasons)
 
+        # Go on with the others.
         going = reasons == ""
         job, done, length = replace(job, theta=theta), done + count, 2 * count
         if not going.all():

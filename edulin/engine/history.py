@@ -62,13 +62,10 @@ class History:
             pieces = self.thetas(np.arange(1, self.steps + 1))
             return np.asarray(sum((piece / self.steps).sum(axis=0) for piece in pieces))
         total, known = np.zeros(self.job.theta.shape[1]), None
-        for i, (leg, steps) in enumerate(
-            zip(self.legs, np.diff(self.bounds).tolist(), strict=True)
-        ):
-            known, (pace, rows, pulls, *_) = (i, self._theta_at_bound(i, known)), cast(Visits, leg)
-            total += replay_sum(
-                self.job.pushes, rows[:steps], pulls[:steps], known[1], pace.head(steps)
-            )
+        for i, leg in enumerate(cast(list[Visits], self.legs)):
+            known, steps = (i, self._theta_at_bound(i, known)), self.bounds[i + 1] - self.bounds[i]
+            rows, pulls, pace = leg.rows[:steps], leg.pulls[:steps], leg.pace.head(steps)
+            total += replay_sum(self.job.pushes, rows, pulls, known[1], pace)
         return total / self.steps
 
     def _theta_at_bound(self, i: int, known: tuple[int, Array] | None = None) -> Array:

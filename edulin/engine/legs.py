@@ -114,15 +114,16 @@ def _suits_block(job: Job) -> bool:
 
 def longest_leg(job: Job) -> int:
     """Enough steps to make a leg's fixed cost small, and few enough to keep its arrays small."""
-    width, size = job.Z.shape[1], job.order.batch_size
+    runs, width, size = job.runs, job.Z.shape[1], job.order.batch_size
     if job.order.name == "all" or size > 1:
-        room = (
-            2**30 if is_sparse(job.Z) and job.order.name != "all" else 2**19 // (job.runs * width)
-        )
-        rows = 256 if job.order.name == "all" else 2**19 // (size * job.runs)
-        return max(1, min(256, 2**25 // (size * job.row_size), room, rows))
-    if is_sparse(job.Z):
-        return max(4096, width // job.row_size, min(width // 3, 2**19 // job.runs) * (job.runs > 1))
+        limits = [256, 2**25 // (size * job.row_size)]  # it must be quick to take again
+        if job.order.name != "all":
+            limits.append(2**19 // (size * runs))  # its rows are kept
+        if job.order.name == "all" or not is_sparse(job.Z):
+            limits.append(2**19 // (runs * width))  # θ is kept for each step while it runs
+        return max(1, min(limits))
+    if is_sparse(job.Z):  # each leg copies θ, so it must be long where θ is large
+        return max(4096, width // job.row_size if runs == 1 else min(width // 3, 2**19 // runs))
     if _suits_block(job):
-        return max(64, min(8192, 2**17 // max(width, job.runs)))
-    return max(16, min(8192, 2**16 // job.runs, 2**21 // (job.runs * width)))
+        return max(64, min(8192, 2**17 // max(width, runs)))
+    return max(16, min(8192, 2**16 // runs, 2**21 // (runs * width)))

@@ -22,7 +22,7 @@ def batch(
     keeps = times(ones, pace.keeps(), 1).reshape(shape) if shrinks else gains
     path = [theta]
     for (z, z_transposed, y), keep, gain in zip(batches, keeps, gains, strict=False):
-        move = pull(theta @ z_transposed, y) @ z
+        move = pull(theta @ z_transposed, y) @ z  # θ ← keep·θ + gain·Σ pull·z
         move *= gain
         move += keep * theta if shrinks else theta
         theta = move

@@ -48,13 +48,15 @@ def block(
             continue
         v[columns] = used + push.T.dot(p)
         pulls[i:j], scores[i:j], i = p, s, j
-        size = min(longest, max(size // 2, 32) if rounds > size // 2 > 8 else size + size // 2 + 1)
+        slow = rounds > size // 2 >= 16  # shorter blocks then cost less for each step
+        size = min(longest, max(size // 2, 32) if slow else size + size // 2 + 1)
     return times(v.T, decay[-1], 1), pulls, scores
 
 
 def _settle(
     rule: Rule, start: Array, look: Array, push: Array, y: Array
 ) -> tuple[Array, Array, int]:
+    """Solve p = pull(start + G·p, y). Gives p, the scores, and the rounds that it took."""
     pull, size = rule.pull, len(y)
     p, s, rounds = pull(start, y), start, 0
     if np.count_nonzero(p):

@@ -19,13 +19,13 @@ def lockstep(
     keeps = pace.keeps().transpose(0, 2, 1)[:, : len(w)] if pace.penalty.any() else None
     own_bias_rate = not np.array_equal(pace.rates, pace.bias_rates)
     pulls, scores = np.empty(y.shape), np.empty(y.shape)
-    score: Any = (
-        (lambda z, theta, out: z[:, 0].dot(theta, out))
-        if shared
-        else partial(np.einsum, "dr,dr->r")
-    )
     for t, z in enumerate(_visited(Z, rows)):
-        pulls[t] = p = rule.pull(score(z, theta, out=scores[t]), y[t])
+        s = scores[t]
+        if shared:
+            z[:, 0].dot(theta, s)
+        else:
+            np.einsum("dr,dr->r", z, theta, out=s)
+        pulls[t] = p = rule.pull(s, y[t])
         if keeps is not None:
             w *= keeps[t]
         np.multiply(z, pace.rates[t] * p, out=move)

@@ -3,6 +3,9 @@
 Between mistakes the weights stand still, so one product scores many rows. Where mistakes are
 rare, leap over ever longer stretches of right rows. Where they come thick, hold a short window
 of rows and score it again after each update.
+
+A clearly negative margin y·s is a mistake under every rule for ties, so the rule's pull is asked
+only about margins near 0.
 """
 
 from collections.abc import Callable
@@ -12,7 +15,7 @@ import numpy as np
 
 from edulin.arrays import Array, Matrix, is_sparse
 from edulin.rules import Rule
-from edulin.ties import ROUNDING, careful_scores, without_dust
+from edulin.ties import ROUNDING, careful_scores, doubtful, without_dust
 
 
 def scan(
@@ -33,7 +36,7 @@ def scan(
     rows = _SparseRows(z, theta) if is_sparse(z) else _DenseRows(z, theta)
     hits, rates = list[int](), list[float]()
     schedule, eta = (rate, rate(0)) if callable(rate) else (None, rate)
-    doubt = float(doubtful(theta, eta, peaks, most))
+    doubt = float(doubtful(theta, peaks, eta * most))
 
     def is_mistake(i: int, margin: float) -> bool:
         """For a margin too close to call: judge it as on paper."""
@@ -68,11 +71,6 @@ def _leap(rows: "_DenseRows | _SparseRows", y: Array, at: int, doubt: float) -> 
             return at + skip
         at, reach = at + reach, min(2 * reach, 32 * rows.window)
     return len(y)
-
-
-def doubtful(theta: Array, rate: Array | float, peaks: Array, updates: int) -> Array:
-    """A bound on rounding in any score, over the next `updates` updates from θ."""
-    return np.asarray(4 * ROUNDING * ((abs(theta) + (updates + 1) * rate * peaks) @ peaks))
 
 
 def _careful_score(z: Array, theta: Array) -> float:
