@@ -89,12 +89,14 @@ class Visitor:
         visits = np.arange(passes.start * n, passes.stop * n, dtype=np.int64)
         cards = random_bits(self.keys[:, None], visits).reshape(runs, -1, n)
         if n <= 1024:  # half as many bits are plenty, and sort twice as fast
-            cards = (cards >> np.uint64(32)).astype(np.uint32)
+            cards >>= np.uint64(32)
+            cards = cards.astype(np.uint32)
         low = cards.dtype.type(2 ** (n - 1).bit_length() - 1)
         cards &= ~low
         cards |= np.arange(n, dtype=cards.dtype)
         cards.sort()
-        self.shuffled, self.deck = passes, (cards & low).reshape(runs, -1).T.astype(np.intp, "C")
+        cards &= low
+        self.shuffled, self.deck = passes, cards.reshape(runs, -1).T.astype(np.intp, "C")
 
 
 # Random numbers come from SplitMix64, in which the t-th draw is a formula of the seed and t.
