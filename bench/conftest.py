@@ -20,7 +20,8 @@ def pytest_terminal_summary(terminalreporter, config):
         if run.stats.data:
             groups.setdefault(run.group, {})[run.extra_info.get("side")] = run
     write = terminalreporter.write_line
-    write("\n| work | peer | edulin | peer | ratio | target |\n|---|---|--:|--:|--:|--:|")
+    write("\n| work | peer | edulin's time | peer's time | ratio | target |")
+    write("|---|---|--:|--:|--:|--:|")
     for work, sides in groups.items():
         if sides.keys() == {"edulin", "peer"}:
             ours, theirs, info = (
