@@ -82,6 +82,12 @@ def test_a_chaotic_batch_sweep_equals_its_single_calls_to_the_last_bit():
     assert_array_equal(runs.w, [trace.w for trace in runs])
 
 
+def test_a_few_steps_on_many_rows():
+    X, y = noisy(2000)
+    runs = repeat(edulin.train_logistic_sgd, X, y, 8, lr=0.1, max_iter=50, seed=0)
+    assert_allclose(runs.w, [trace.w for trace in runs])
+
+
 def test_runs_stop_at_different_steps():
     X, y = edulin.datasets.separable(200, 3, margin=0.05, seed=0)
     runs = repeat(edulin.train_perceptron, X, y, 300, seed=0)

@@ -160,6 +160,7 @@ def histogram(runs: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None
     ax = canvas.axes(ax)
     ax.hist(values, edges.tolist(), color=TEAL, rwidth=0.92)
     ax.axvline(values.mean(), color=MAGENTA, label=f"mean {figure(float(f'{values.mean():.4g}'))}")
+    ax.locator_params("x", integer=what == "steps")
     canvas.name(ax, what, "runs", f"{len(values):,} runs")
     canvas.legend(ax)
     return ax
