@@ -87,10 +87,9 @@ def _shape_of_the_problem(given: Settings, data: Data, spaces: Spaces) -> dict[s
     if given.rule == rules.hinge:
         picks["lam"] = min((0.5 if weighted else 1) / len(data.y), 0.01)
         if typical is not Z:  # where outliers inflate a column's spread, its weight must be larger
-            varies = Z.var(axis=0) > 0
-            picks["lam"] *= (
-                float((typical.var(axis=0)[varies] / Z.var(axis=0)[varies]).min()) ** 1.5
-            )
+            variances = Z.var(axis=0)
+            shares = typical.var(axis=0)[variances > 0] / variances[variances > 0]
+            picks["lam"] *= float(shares.min()) ** 1.5
     lam = picks.get("lam", given.lam or 0.0)
     uneven = typical is not Z or is_sparse(data.Z) or is_uneven(Z, lam, data.has_bias)
     return picks | ({"precondition": True} if uneven and given.precondition is None else {})

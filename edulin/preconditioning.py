@@ -37,7 +37,8 @@ def without_outliers(Z: Matrix) -> Array | None:
     some = Z[:: 1 + len(Z) // 2000]
     low, high = np.quantile(some, [0.1, 0.9], axis=0)
     spread = np.where(high > low, high - low, np.inf)
-    if (np.einsum("ij,ij->j", Z - low, Z - low) < len(Z) * spread**2).all():
+    offsets = Z - low
+    if (np.einsum("ij,ij->j", offsets, offsets) < len(Z) * spread**2).all():
         return None
     return np.asarray(Z.clip(low - spread, high + spread))
 
@@ -48,7 +49,8 @@ def typical_rows(Z: Matrix, y: Array) -> Matrix:
     clipped = without_outliers(Z)
     if clipped is None:
         return Z
-    spreads = np.where(clipped.std(axis=0) > 0, clipped.std(axis=0), 1)
+    spreads = clipped.std(axis=0)
+    spreads[spreads == 0] = 1
     w = np.linalg.lstsq(clipped / spreads, y, rcond=None)[0]
     beyond = (Z - clipped) / spreads
     safe = y * (beyond @ w) > 0.05 * np.linalg.norm(beyond, axis=1)

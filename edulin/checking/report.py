@@ -142,11 +142,9 @@ def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
             "Random mini-batches cannot be told from the weights. Train with your own batches "
             'as the order, such as order=[[0, 5], [3, 1]], or use order="cyclic" in both.'
         )
-    return _report(
-        walk,
-        failure,
-        STOPPED if failure.k > walk.count else None if failure.rows is not None else GOES_ON,
-    )
+    if failure.k > walk.count:
+        return _report(walk, failure, STOPPED)
+    return _report(walk, failure, GOES_ON if failure.rows is None else None)
 
 
 def _is_frozen(rows: Array) -> bool:
