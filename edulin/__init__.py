@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from edulin import datasets, metrics, rules, text, theory
 from edulin.checking import check
-from edulin.diagnosis import ConvergenceWarning
-from edulin.experiments import repeat, sweep
+from edulin.experiments.many import repeat, sweep
+from edulin.experiments.one_vs_rest import one_vs_rest
+from edulin.experiments.runs import Runs
 from edulin.files.tables import load_table
 from edulin.model import Model
-from edulin.multiclass import one_vs_rest
 from edulin.rules import Rule
-from edulin.runs import Runs
 from edulin.solvers import solve_logistic, solve_regression, solve_svm
 from edulin.trace import Trace
 from edulin.trainers import (
@@ -26,6 +25,7 @@ from edulin.trainers import (
     train_rule,
     train_svm,
 )
+from edulin.training.diagnosis import ConvergenceWarning
 
 __version__ = "0.1.0"
 __all__ = [

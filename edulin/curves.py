@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edulin.arrays import (
+from edulin.data.arrays import (
     Array,
     Matrix,
     is_sparse,
@@ -16,8 +16,8 @@ from edulin.arrays import (
     total_length,
 )
 from edulin.model import scores, share_wrong
-from edulin.record import Record
 from edulin.rules import Rule
+from edulin.training.record import Record
 
 
 class Curve:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, is_sparse
-from edulin.settings import Seed, number, one_of, read_seed, whole
+from edulin.data.arrays import Array, is_sparse
+from edulin.data.values import Seed, number, one_of, read_seed, whole
 
 GATES = {"and": "---+", "or": "-+++", "xor": "-++-", "nand": "+++-", "nor": "+---"}
 

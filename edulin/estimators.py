@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 
 from edulin import rules, solvers, trainers
-from edulin.arrays import Array
-from edulin.experiments import Trainer, takes
+from edulin.data.arrays import Array
+from edulin.data.labels import class_numbers
+from edulin.experiments.many import Trainer, takes
+from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.extras import require
-from edulin.labels import class_numbers
-from edulin.multiclass import one_vs_rest
 
 require("sklearn", "sklearn")
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array
-from edulin.inputs import read_numbers
-from edulin.labels import as_column, class_numbers, find_classes, listed, sorted_classes
+from edulin.data.arrays import Array
+from edulin.data.inputs import read_numbers
+from edulin.data.labels import as_column, class_numbers, find_classes, listed, sorted_classes
 
 MOST_CLASSES = 5000
 

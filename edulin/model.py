@@ -5,12 +5,13 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edulin import rules, ties
-from edulin.arrays import Array, Matrix, read_only
-from edulin.inputs import Names, read_like, read_numbers, read_targets
-from edulin.layout import Table, figure, html, vector
+from edulin import rules
+from edulin.data import ties
+from edulin.data.arrays import Array, Matrix, read_only
+from edulin.data.inputs import Names, read_like, read_numbers, read_targets
+from edulin.data.values import number, one_of
 from edulin.rules import Rule
-from edulin.settings import number, one_of
+from edulin.show.layout import Table, figure, html, vector
 
 RULES = {rule.name: rule for rule in (rules.perceptron, rules.logistic, rules.hinge, rules.squared)}
 

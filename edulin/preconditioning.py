@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, dense, is_sparse, squared_lengths, with_column
-from edulin.inputs import Data
-from edulin.space import Space, in_basis
+from edulin.data.arrays import Array, Matrix, dense, is_sparse, squared_lengths, with_column
+from edulin.data.inputs import Data
+from edulin.data.space import Space, in_basis
 
 WIDEST = 1000  # with more columns, whitening would cost more than it saves
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, squared_lengths
+from edulin.data.arrays import Array, Matrix, squared_lengths
+from edulin.data.values import one_of, whole
 from edulin.extras import require
 from edulin.files.reading import PathLike, read_text
 from edulin.files.topics import load_topics
-from edulin.settings import one_of, whole
 
 __all__ = ["BagOfWords", "load_topics", "tokenize", "top_words"]
 

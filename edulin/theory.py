@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import squared_lengths, with_column
-from edulin.inputs import read_features, wants_bias
+from edulin.data.arrays import squared_lengths, with_column
+from edulin.data.inputs import read_features, wants_bias
+from edulin.data.values import number, one_of
 from edulin.preconditioning import top_curvature
-from edulin.settings import number, one_of
 from edulin.solvers.common import read_dense
 from edulin.solvers.newton import newton
 from edulin.solvers.svm import solve_svm

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from edulin import display, explaining, layout, rules
-from edulin.arrays import Array, Matrix, read_only
+from edulin import rules
 from edulin.curves import Curve
+from edulin.data.arrays import Array, Matrix, read_only
+from edulin.data.values import one_of, whole
 from edulin.model import Model
-from edulin.record import Record
-from edulin.settings import one_of, whole
+from edulin.show import explain as explaining
+from edulin.show import layout
+from edulin.show import summary as display
+from edulin.training.record import Record
 
 CONVERGED = ("separated", "tolerance", "target_loss")
 MOST_WEIGHTS = 100_000_000  # 800 MB

@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
-from edulin.driver import train
-from edulin.rates import Rate
 from edulin.rules import Rule
-from edulin.settings import DescentOptions, Method, Options
 from edulin.trace import Trace
+from edulin.training.driver import train
+from edulin.training.schedules import Rate
+from edulin.training.settings import DescentOptions, Method, Options
 
 PERCEPTRON = Method("Perceptron", rules.perceptron, "update")
 LOGISTIC = Method("Logistic regression (batch)", rules.logistic, "pass")

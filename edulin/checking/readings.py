@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array, dense
-from edulin.inputs import columns_of_ones
-from edulin.record import Record
+from edulin.data.arrays import Array, dense
+from edulin.data.inputs import columns_of_ones
+from edulin.training.record import Record
 
 
 class Reading(NamedTuple):

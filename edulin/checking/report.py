@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array
 from edulin.checking.readings import Reading, blur_of, readings, tables
 from edulin.checking.slips import ZERO_ONE, find_slip
 from edulin.checking.stepping import RIGHT
 from edulin.checking.walking import DescentWalk, Failure, Walk, walk_of
-from edulin.explaining import arithmetic
-from edulin.layout import counted, figure, vector
-from edulin.record import Record
+from edulin.data.arrays import Array
+from edulin.show.explain import arithmetic
+from edulin.show.layout import counted, figure, vector
 from edulin.trace import Trace
+from edulin.training.record import Record
 
 MOST_CELLS = 20_000_000  # of X, which is made dense
 ALIASED = (

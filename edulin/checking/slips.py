@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Array
 from edulin.checking.stepping import RIGHT, Variation
 from edulin.checking.walking import Failure, Walk
-from edulin.layout import figure
+from edulin.data.arrays import Array
+from edulin.show.layout import figure
 
 CONFIRMING_STEPS = 40  # a slip must explain this many steps beyond the first wrong one
 ZERO_ONE = "The labels are 0/1, but this rule needs -1/+1: use y = 2*y - 1."

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, dense, slices
 from edulin.checking.readings import Reading
-from edulin.inputs import columns_of_ones
+from edulin.data.arrays import Array, dense, slices
+from edulin.data.inputs import columns_of_ones
+from edulin.data.space import CentredSparse, rescaled
 from edulin.kernels.pace import times
-from edulin.record import Record
-from edulin.space import CentredSparse, rescaled
+from edulin.training.record import Record
 
 SLACK = 1e-6  # relative: enough for float32, and for sums taken in another order
 

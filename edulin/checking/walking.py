@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array
 from edulin.checking.readings import Reading
 from edulin.checking.stepping import RIGHT, SLACK, Steps, Variation
+from edulin.data.arrays import Array
 from edulin.engine.perceptron import visit_budget
-from edulin.orders import Visitor
-from edulin.record import Record
+from edulin.training.orders import Visitor
+from edulin.training.record import Record
 
 
 class Failure(NamedTuple):

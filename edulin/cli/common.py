@@ -7,8 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
-from edulin import layout, metrics
-from edulin.arrays import Array
+from edulin import metrics
+from edulin.data.arrays import Array
+from edulin.show import layout
 
 
 class Parser(argparse.ArgumentParser):

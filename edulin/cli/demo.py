@@ -11,8 +11,8 @@ import edulin
 from edulin import datasets, text
 from edulin.cli import topics
 from edulin.cli.common import add_command, plotting, save_figure
-from edulin.layout import counted, figure, vector
-from edulin.saving import replacing
+from edulin.files.saving import replacing
+from edulin.show.layout import counted, figure, vector
 
 SEED = 0
 EXAMPLES = """

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import edulin
-from edulin import layout, metrics, text
-from edulin.arrays import Array, Matrix
+from edulin import metrics, text
 from edulin.cli.common import add_command, confusion_table, plotting, save_figure, wants_bar
+from edulin.data.arrays import Array, Matrix
+from edulin.data.labels import class_numbers, find_classes
 from edulin.files.reading import read_text
-from edulin.labels import class_numbers, find_classes
-from edulin.saving import replacing
+from edulin.files.saving import replacing
+from edulin.show import layout
 
 EXAMPLES = """
   edulin text train.tsv test.tsv --keep TOPIC1 TOPIC2 --out figures

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import edulin
-from edulin.arrays import Array
 from edulin.cli.common import add_command, confusion_table, plotting, save_figure, wants_bar
+from edulin.data.arrays import Array
+from edulin.data.labels import as_column, find_classes
+from edulin.data.values import read_seed
+from edulin.experiments.one_vs_rest import OneVsRest
+from edulin.files.saving import replacing
 from edulin.files.tables import Table
-from edulin.labels import as_column, find_classes
-from edulin.layout import figure
-from edulin.multiclass import OneVsRest
-from edulin.saving import replacing
-from edulin.settings import read_seed
+from edulin.show.layout import figure
 from edulin.trainers import METHODS
 
 RULES: dict[str, Any] = {

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from edulin.arrays import Array, slices
+from edulin.data.arrays import Array, slices
 from edulin.engine.job import Job
 from edulin.engine.legs import Batches, Leg, Recorded, Report, Visits, longest_leg, step_through
 from edulin.kernels.pace import Pace
-from edulin.orders import Visitor
+from edulin.training.orders import Visitor
 
 
 def descend(job: Job) -> Iterator[Report]:

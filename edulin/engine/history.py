@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from edulin.arrays import Array, slices
+from edulin.data.arrays import Array, slices
 from edulin.engine.job import Job
 from edulin.engine.legs import Batches, Leg, Visits
 from edulin.kernels.replay import replay_sum

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse, models_at_once, slices
-from edulin.inputs import Data
+from edulin.data.arrays import Array, Matrix, is_sparse, models_at_once, slices
+from edulin.data.inputs import Data
+from edulin.data.space import Space
 from edulin.kernels.pace import Pace
-from edulin.orders import Order
-from edulin.picks import Spaces, budget, complete, with_order
-from edulin.rates import Pegasos, rates_after
 from edulin.rules import Rule
-from edulin.settings import Settings, order_of
-from edulin.space import Space
+from edulin.training.orders import Order
+from edulin.training.picks import Spaces, budget, complete, with_order
+from edulin.training.schedules import Pegasos, rates_after
+from edulin.training.settings import Settings, order_of
 
 _PER_RUN = ("offsets", "y", "seeds", "lrs", "caps", "penalty", "tol", "spaces")
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse, take_rows
+from edulin.data.arrays import Array, Matrix, is_sparse, take_rows
+from edulin.data.ties import without_dust
 from edulin.engine.job import Job
 from edulin.kernels.batch import batch, sparse_batch
 from edulin.kernels.block import block
 from edulin.kernels.lockstep import lockstep
 from edulin.kernels.pace import Pace
 from edulin.kernels.replay import replay
-from edulin.ties import without_dust
 
 SMALL = 2**15  # numbers that fit in the processor's cache
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from edulin.arrays import Array, column_peaks
+from edulin.data.arrays import Array, column_peaks
+from edulin.data.ties import careful_scores, doubtful
 from edulin.engine.job import Job
 from edulin.engine.legs import Report, longest_leg
 from edulin.engine.updates import Search
-from edulin.orders import Visitor
-from edulin.ties import careful_scores, doubtful
+from edulin.training.orders import Visitor
 
 
 def correct_mistakes(job: Job) -> Iterator[Report]:

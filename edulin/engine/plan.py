@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, is_sparse, slices
+from edulin.data.arrays import Array, is_sparse, slices
+from edulin.data.inputs import Data
 from edulin.engine.job import Job, make_job, side_by_side, start_weights
 from edulin.engine.legs import SMALL
-from edulin.inputs import Data
-from edulin.picks import Spaces, depend_on_y
-from edulin.settings import Settings
+from edulin.training.picks import Spaces, depend_on_y
+from edulin.training.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, take_rows
+from edulin.data.arrays import Array, Matrix, take_rows
+from edulin.data.ties import ROUNDING, doubtful
 from edulin.engine.job import Job
 from edulin.engine.legs import Visits, step_through
 from edulin.kernels.pace import Pace
 from edulin.kernels.scan import scan
-from edulin.rates import rate_at
-from edulin.ties import ROUNDING, doubtful
+from edulin.training.schedules import rate_at
 
 Scanned = tuple[list[int], list[float]]  # where one run updated, and at what rates
 

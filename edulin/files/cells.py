@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 from edulin.files.reading import Row, rows_of
 from edulin.files.structure import Structure
 from edulin.files.tokens import is_comment, is_missing, is_nearly_number, is_number

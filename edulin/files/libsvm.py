@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 
 MOST_CELLS = 100_000_000
 _LINE = re.compile(r"\s*[-+.\deE]+(\s+\d+:[-+.\deE]+)*\s*")

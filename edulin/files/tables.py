@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
+from edulin.data.values import whole
 from edulin.files import libsvm
 from edulin.files.cells import Reader
 from edulin.files.reading import PathLike, read_text
 from edulin.files.structure import Structure, find_structure
-from edulin.settings import whole
 
 Column = int | str
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 from edulin.files.reading import PathLike, Row, read_text, rows_of
 from edulin.files.tokens import may_be_a_name
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix
+from edulin.data.arrays import Array, Matrix
 from edulin.kernels.pace import Pace, times
 from edulin.rules import Rule
 

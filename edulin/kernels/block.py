@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse
+from edulin.data.arrays import Array, Matrix, is_sparse
 from edulin.kernels.pace import Pace, times
 from edulin.rules import Rule
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 from edulin.kernels.pace import Pace
 from edulin.rules import Rule
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 
 
 class Pace(NamedTuple):

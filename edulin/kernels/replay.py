@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse, take_rows
+from edulin.data.arrays import Array, Matrix, is_sparse, take_rows
 from edulin.kernels.pace import Pace, times
 
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, is_sparse
+from edulin.data.arrays import Array, Matrix, is_sparse
+from edulin.data.ties import ROUNDING, careful_scores, doubtful, without_dust
 from edulin.rules import Rule
-from edulin.ties import ROUNDING, careful_scores, doubtful, without_dust
 
 
 def scan(

@@ -11,14 +11,14 @@ import matplotlib
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.axes import Axes
 
-from edulin.arrays import Array
-from edulin.layout import figure
+from edulin.data.arrays import Array
+from edulin.data.values import whole
+from edulin.files.saving import replacing
 from edulin.plot import boundaries, canvas, fits
 from edulin.plot.progress import as_trace, thinned
 from edulin.plot.scenes import scene_of
 from edulin.rules import is_positive
-from edulin.saving import replacing
-from edulin.settings import whole
+from edulin.show.layout import figure
 from edulin.trace import Trace
 
 MOST_POINTS = 2000  # every frame draws them all again

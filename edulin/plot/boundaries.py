@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.patches import Polygon
 
 from edulin import rules
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 from edulin.model import Model
 from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA, TEAL

@@ -7,13 +7,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from edulin import rules
-from edulin.arrays import Array
-from edulin.inputs import read_numbers
-from edulin.layout import figure, setting
+from edulin.data.arrays import Array
+from edulin.data.inputs import read_numbers
+from edulin.experiments.runs import Models, Runs
 from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA, TEAL
 from edulin.plot.scenes import limits
-from edulin.runs import Models, Runs
+from edulin.show.layout import figure, setting
 from edulin.solvers import solve_regression
 from edulin.trace import Trace
 

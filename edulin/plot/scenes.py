@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, dense
-from edulin.inputs import column_names, columns_of_ones, read_targets
+from edulin.data.arrays import Array, Matrix, dense
+from edulin.data.inputs import column_names, columns_of_ones, read_targets
 from edulin.model import Model
 from edulin.trace import Trace
 

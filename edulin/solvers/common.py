@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, is_sparse, with_column
-from edulin.inputs import Data, read_data
+from edulin.data.arrays import Array, is_sparse, with_column
+from edulin.data.inputs import Data, read_data
+from edulin.data.space import Space, in_basis, rescaled
 from edulin.preconditioning import on_weights
-from edulin.space import Space, in_basis, rescaled
 
 MOST_COLUMNS = 4000  # the work grows as d³
 MOST_CELLS = 100_000_000  # of sparse X, which is made dense

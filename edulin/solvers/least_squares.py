@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
+from edulin.data.values import number
 from edulin.model import Model
-from edulin.settings import number
 from edulin.solvers.common import penalty_of, read_dense, solve, well_shaped
 
 

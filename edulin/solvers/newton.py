@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Array, slices
+from edulin.data.arrays import Array, slices
+from edulin.data.inputs import Data
+from edulin.data.space import Space
+from edulin.data.values import number
 from edulin.engine.history import History
 from edulin.engine.job import job_in
 from edulin.engine.legs import Recorded
-from edulin.inputs import Data
 from edulin.kernels.pace import Pace
-from edulin.orders import Order
-from edulin.record import Record
-from edulin.settings import Method, Settings, number
 from edulin.solvers.common import penalty_of, read_dense, require_both_classes, solve, well_shaped
-from edulin.space import Space
 from edulin.trace import Trace
+from edulin.training.orders import Order
+from edulin.training.record import Record
+from edulin.training.settings import Method, Settings
 
 NEWTON = Method("Logistic regression (Newton's method)", rules.logistic, "newton")
 

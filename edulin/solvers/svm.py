@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Array, read_only
-from edulin.inputs import Data
+from edulin.data.arrays import Array, read_only
+from edulin.data.inputs import Data
+from edulin.data.space import rescaled
+from edulin.data.values import number
 from edulin.model import Model
-from edulin.settings import number
 from edulin.solvers.common import in_row_space, read_dense, require_both_classes, solve
 from edulin.solvers.newton import newton, weighted_gram
-from edulin.space import rescaled
 
 
 class ExactSVM(Model):

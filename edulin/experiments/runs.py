@@ -6,16 +6,16 @@ from typing import Any, overload
 
 import numpy as np
 
-from edulin import layout
-from edulin.arrays import Array, read_only, slices
 from edulin.curves import for_each
-from edulin.driver import finish, traced
+from edulin.data.arrays import Array, read_only, slices
 from edulin.engine.legs import Report
 from edulin.engine.plan import Plan
-from edulin.layout import Table, counted, figure
+from edulin.experiments.stacks import count_runs, entries
 from edulin.model import Model, merit, share_wrong
-from edulin.stacks import count_runs, entries
+from edulin.show import layout
+from edulin.show.layout import Table, counted, figure
 from edulin.trace import CONVERGED, Trace
+from edulin.training.driver import finish, traced
 
 
 class Models(Sequence[Model]):

@@ -9,8 +9,8 @@ from functools import reduce
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, column_peaks, is_sparse, with_column
-from edulin.inputs import Data, columns_of_ones
+from edulin.data.arrays import Array, Matrix, column_peaks, is_sparse, with_column
+from edulin.data.inputs import Data, columns_of_ones
 
 
 @dataclass(frozen=True, eq=False)

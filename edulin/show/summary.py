@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Array
-from edulin.layout import Table, counted, figure, setting, vector
+from edulin.data.arrays import Array
+from edulin.files.saving import as_cell, replacing
 from edulin.model import merit, scores, share_wrong
-from edulin.record import Record
-from edulin.saving import as_cell, replacing
-from edulin.settings import Settings
+from edulin.show.layout import Table, counted, figure, setting, vector
+from edulin.training.record import Record
+from edulin.training.settings import Settings
 
 SHOWN_STEPS, SHOWN_WEIGHTS = 24, 6
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edulin import rules, theory
-from edulin.arrays import Array, is_sparse, squared_lengths
+from edulin.data.arrays import Array, is_sparse, squared_lengths
 from edulin.engine.job import Job
-from edulin.layout import counted, figure
 from edulin.model import RULES
 from edulin.preconditioning import top_curvature
+from edulin.show.layout import counted, figure
 
 POCKET = "use pocket() for the best weights seen"
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.arrays import Matrix, is_sparse, squared_lengths
-from edulin.inputs import Data
-from edulin.orders import Order
+from edulin.data.arrays import Matrix, is_sparse, squared_lengths
+from edulin.data.inputs import Data
+from edulin.data.space import CentredSparse, Space, rescaled
+from edulin.data.values import read_seed
 from edulin.preconditioning import (
     dense_if_narrow,
     is_uneven,
@@ -17,9 +18,9 @@ from edulin.preconditioning import (
     typical_rows,
     without_outliers,
 )
-from edulin.rates import Falling, Rate
-from edulin.settings import Settings, read_seed
-from edulin.space import CentredSparse, Space, rescaled
+from edulin.training.orders import Order
+from edulin.training.schedules import Falling, Rate
+from edulin.training.settings import Settings
 
 Spaces = dict[tuple[bool, bool, bool], Space]  # lets the runs of a sweep share one scaled copy
 

@@ -7,7 +7,7 @@ from unicodedata import combining, east_asian_width
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 
 
 class Table(NamedTuple):

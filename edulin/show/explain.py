@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from edulin.arrays import Array, dense, with_column
-from edulin.display import PULLS
-from edulin.layout import Table, figure, text, vector
+from edulin.data.arrays import Array, dense, with_column
 from edulin.model import scores
-from edulin.record import Record
+from edulin.show.layout import Table, figure, text, vector
+from edulin.show.summary import PULLS
+from edulin.training.record import Record
 
 SHOWN_ROWS = SHOWN_TERMS = 8
 

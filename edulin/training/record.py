@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edulin.arrays import Array, once_each, read_only
+from edulin.data.arrays import Array, once_each, read_only
+from edulin.data.inputs import Data
+from edulin.data.space import Space
 from edulin.engine.history import History
 from edulin.engine.job import Job
 from edulin.engine.perceptron import visit_budget
-from edulin.inputs import Data
-from edulin.settings import Settings
-from edulin.space import Space
+from edulin.training.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

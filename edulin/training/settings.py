@@ -3,19 +3,17 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edulin.arrays import Array, read_only
-from edulin.inputs import read_numbers
-from edulin.orders import RANDOM_ORDERS, Order
-from edulin.rates import Rate
+from edulin.data.arrays import Array, read_only
+from edulin.data.inputs import read_numbers
+from edulin.data.values import Seed, is_real, number, one_of, read_seed, whole
 from edulin.rules import PERCEPTRONS, Rule
-
-Seed = int | Any | None  # Any is numpy's Generator; naming it would import numpy.random
+from edulin.training.orders import RANDOM_ORDERS, Order
+from edulin.training.schedules import Rate
 
 
 class Options(TypedDict, total=False):
@@ -125,45 +123,10 @@ def read_option(name: str, value: Any) -> Any:
     return None if value is None else _CHECKS[name](name, value)
 
 
-def number(name: str, value: Any, least: float = 0.0) -> float:
-    if not _is(Real, value) or not least <= value < math.inf:
-        wanted = "a finite number" + (", 0 or more" if least == 0 else "")
-        raise ValueError(f"{name} must be {wanted}, not {value!r}.")
-    return float(value)
-
-
-def whole(name: str, value: Any, least: int = 1) -> int:
-    if (
-        not (_is(Integral, value) or isinstance(value, float) and value.is_integer())
-        or value < least
-    ):
-        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)
-
-
-def one_of(name: str, value: Any, *choices: str) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-    return value
-
-
-def read_seed(seed: Seed) -> int:
-    """The seed as an int. None draws it from numpy's global generator."""
-    if seed is None:
-        return int(np.random.randint(2**31 - 1))
-    if hasattr(seed, "integers"):
-        return int(seed.integers(2**31 - 1))
-    return int(seed.randint(2**31 - 1)) if hasattr(seed, "randint") else whole("seed", seed, 0)
-
-
-def _is(kind: type, value: Any) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
-
-
 def _rate(name: str, value: Any) -> Any:
     if callable(value):
         return value
-    if not _is(Real, value) or not 0 < value < math.inf:
+    if not is_real(value) or not 0 < value < math.inf:
         hint = " To try several rates, use edulin.sweep." if np.ndim(value) else ""
         raise ValueError(f"lr must be a positive number or a function of t, not {value!r}.{hint}")
     return float(value)

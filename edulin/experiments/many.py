@@ -11,19 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array
-from edulin.diagnosis import ConvergenceWarning
-from edulin.driver import complaint, finish
+from edulin.data.arrays import Array
+from edulin.data.inputs import Data, read_data, read_targets
+from edulin.data.labels import as_column, two_classes
+from edulin.data.values import Seed, read_seed, whole
 from edulin.engine.plan import Plan
+from edulin.experiments.runs import Runs
+from edulin.experiments.stacks import count_runs, entries
 from edulin.extras import progress_bar
-from edulin.inputs import Data, read_data, read_targets
-from edulin.labels import as_column, two_classes
 from edulin.model import Model
-from edulin.orders import GOLDEN, scramble
-from edulin.runs import Runs
-from edulin.settings import Method, Seed, read_option, read_seed, read_settings, whole
-from edulin.stacks import count_runs, entries
 from edulin.trainers import METHODS, own_method, train_rule
+from edulin.training.diagnosis import ConvergenceWarning
+from edulin.training.driver import complaint, finish
+from edulin.training.orders import GOLDEN, scramble
+from edulin.training.settings import Method, read_option, read_settings
 
 Trainer = Callable[..., Any]
 Varying = dict[str, Sequence[Any]]

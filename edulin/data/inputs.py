@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, dense, is_sparse, read_only, total_length, with_column
+from edulin.data.arrays import Array, Matrix, dense, is_sparse, read_only, total_length, with_column
+from edulin.data.labels import as_column, is_missing, signs, two_classes
 from edulin.extras import require
-from edulin.labels import as_column, is_missing, signs, two_classes
 
 LARGEST = 1e150  # the square of anything larger overflows
 Names = tuple[str, ...] | None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import is_sparse
+from edulin.data.arrays import is_sparse
 
 
 def entries(X: Any, y: Any) -> tuple[Sequence[Any], Sequence[Any]]:

@@ -6,7 +6,7 @@ skip an update that the book makes, so a score or weight within rounding of 0 is
 
 import numpy as np
 
-from edulin.arrays import Array, Matrix, total_length
+from edulin.data.arrays import Array, Matrix, total_length
 
 ROUNDING = 1e-12  # relative to the terms that were added up
 

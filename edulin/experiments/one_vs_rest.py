@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from edulin import layout
-from edulin.arrays import Array
-from edulin.experiments import Trainer, run_many, takes
-from edulin.inputs import column_names, read_features, read_like
-from edulin.labels import as_column, class_numbers, find_classes
-from edulin.layout import Table, counted, figure
-from edulin.runs import Runs
-from edulin.settings import read_seed
+from edulin.data.arrays import Array
+from edulin.data.inputs import column_names, read_features, read_like
+from edulin.data.labels import as_column, class_numbers, find_classes
+from edulin.data.values import read_seed
+from edulin.experiments.many import Trainer, run_many, takes
+from edulin.experiments.runs import Runs
+from edulin.show import layout
+from edulin.show.layout import Table, counted, figure
 
 MOST_TARGETS = 50_000_000  # rows times classes
 

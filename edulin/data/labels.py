@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.arrays import Array, read_only
+from edulin.data.arrays import Array, read_only
 
 
 def as_column(y: Any, n: int | None = None) -> Array:

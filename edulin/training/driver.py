@@ -7,18 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.arrays import Array
-from edulin.diagnosis import ConvergenceWarning, Verdict, advice, review, separable_if_cheap
+from edulin.data.arrays import Array
+from edulin.data.inputs import Data, read_data
 from edulin.engine.descent import descend
 from edulin.engine.history import History
 from edulin.engine.job import Job, make_job
 from edulin.engine.legs import Report
 from edulin.engine.perceptron import correct_mistakes, visit_budget
 from edulin.extras import progress_bar
-from edulin.inputs import Data, read_data
-from edulin.record import Record
-from edulin.settings import Method, read_settings
 from edulin.trace import Trace
+from edulin.training.diagnosis import (
+    ConvergenceWarning,
+    Verdict,
+    advice,
+    review,
+    separable_if_cheap,
+)
+from edulin.training.record import Record
+from edulin.training.settings import Method, read_settings
 
 MOST_STEPS, MOST_VISITS = 50_000_000, 200_000_000  # either makes a trace of about 1.5 GB
 

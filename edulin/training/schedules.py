@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from edulin.arrays import Array
+from edulin.data.arrays import Array
 
 Rate: TypeAlias = float | Callable[[int], float]
 

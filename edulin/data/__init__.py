@@ -1,0 +1,1 @@
+"""The data as the rules see them: checked, as floats, and row by row."""
