@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
+from edulin.data.advice import Message, Spelling, option
 from edulin.files.reading import Row, rows_of
 from edulin.files.tokens import (
     holds_several_numbers,
@@ -16,6 +17,7 @@ from edulin.files.tokens import (
 )
 
 Cells = list[str]
+COLUMNS = Spelling("`columns`", "--columns")
 
 
 class Structure(NamedTuple):
@@ -103,12 +105,18 @@ def _split(lines: list[str], skip: int) -> tuple[str | None, list[Row]]:
 
 def _numeric_columns(rows: list[Row]) -> tuple[bool, ...]:
     if not rows:
-        raise ValueError("it holds no rows of data. Check the file, and any skip.")
+        raise ValueError(
+            Message("it holds no rows of data. Check the file, and any ", option("skip"), ".")
+        )
     regular = _regular(rows)
     if not regular:
         raise ValueError(
-            f"line {rows[0][0]}: it holds no columns of numbers. Separate them with commas, tabs, "
-            "semicolons or spaces; for texts, use edulin.text.load_topics."
+            Message(
+                f"line {rows[0][0]}: it holds no columns of numbers. Separate them with commas, "
+                "tabs, semicolons or spaces; for texts, use ",
+                Spelling("edulin.text.load_topics", "edulin text"),
+                ".",
+            )
         )
     body = regular[1:] or regular  # the first may be a header
     return tuple(
@@ -146,8 +154,12 @@ def _is_pandas_header(rows: list[Row], numeric: tuple[bool, ...]) -> bool:
     rows_like_it = any(row[0].isdigit() or row[-1] == cells[-1] != numbers[-1] for row in later)
     if len(cells) > 2 and not rows_like_it:
         raise ValueError(
-            f"line {line}: {', '.join(cells[:3])} could be data or the column numbers that pandas "
-            f"writes. If it is a header, pass skip={line}; if data, write its 0 as 0.0."
+            Message(
+                f"line {line}: {', '.join(cells[:3])} could be data or the column numbers that "
+                "pandas writes. If it is a header, pass ",
+                option("skip", line),
+                "; if data, write its 0 as 0.0.",
+            )
         )
     return False
 
@@ -158,8 +170,12 @@ def _require_no_header(structure: Structure) -> None:
         labels = [cells[j] for cells in structure.sample]
         if not numeric and may_be_a_name(labels):
             raise ValueError(
-                f"line {structure.first} may be a header: no row near it has {labels[0]!r}. "
-                f"If so, pass skip={structure.first}; if not, move the line down."
+                Message(
+                    f"line {structure.first} may be a header: no row near it has {labels[0]!r}. "
+                    "If so, pass ",
+                    option("skip", structure.first),
+                    "; if not, move the line down.",
+                )
             )
 
 
@@ -178,8 +194,14 @@ def _header(structure: Structure, headings: list[Row], written: list[str]) -> Ce
         firsts = [cells[0] for cells in structure.sample]
         if width > 2 and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts):
             raise ValueError(
-                f"line {line} has one name too few, so the first column may be row numbers. "
-                f"Pass skip={line}, and leave that column out of `columns` if it is."
+                Message(
+                    f"line {line} has one name too few, so the first column may be row numbers. "
+                    "Pass ",
+                    option("skip", line),
+                    ", and leave that column out of ",
+                    COLUMNS,
+                    " if it is.",
+                )
             )
     for comment in filter(looks_like_comment, written[-2:-1]):  # numpy.savetxt's header
         for _, cells in _rows([comment.lstrip("#% ")], structure.delimiter, 0):

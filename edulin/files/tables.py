@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array
 from edulin.data.values import whole
 from edulin.files import libsvm
@@ -43,7 +44,7 @@ def load_table(
             return Table(X[:, chosen], _whole_if_so(y), [f"x{j + 1}" for j in chosen], None)
         return _table(lines, find_structure(lines, skip), target, columns)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(Message(f"{path}: ", message_of(error))) from None
 
 
 def _table(
@@ -52,9 +53,8 @@ def _table(
     kept = structure.columns
     names = [structure.header[j] for j in kept] if structure.header else None
     chosen, label = _choose(target, columns, names, len(kept))
-    X, y = Reader(
-        structure, [kept[j] for j in chosen], None if label is None else kept[label]
-    ).read(lines)
+    features = [kept[j] for j in chosen]
+    X, y = Reader(lines, structure, features, None if label is None else kept[label]).read()
     own_names = [names[j] if names else f"x{k + 1}" for k, j in enumerate(chosen)]
     return Table(
         X, _whole_if_so(y), own_names, names[label] if names and label is not None else None
@@ -71,7 +71,8 @@ def _choose(
         listed: Any = [columns] if isinstance(columns, int | str) else columns
         chosen = [_number(column, names, width) for column in listed]
     if label in chosen:
-        raise ValueError(f"column {label} is both a feature and the target. Choose another target.")
+        words = f"column {label} is both a feature and the target. Choose another "
+        raise ValueError(Message(words, option("target"), "."))
     if not chosen:
         raise ValueError(
             "there is no column besides the target. Separate the columns with commas, tabs, "

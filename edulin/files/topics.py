@@ -1,16 +1,15 @@
 """Files of texts with their topics."""
 
-import csv
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-import numpy as np
-
+from edulin.data.advice import Message, message_of
 from edulin.data.arrays import Array
-from edulin.files.reading import PathLike, Row, read_text, rows_of
+from edulin.files.cells import as_texts
+from edulin.files.reading import PathLike, Row, long_cells, read_text, rows_of
 from edulin.files.tokens import may_be_a_name
 
 LABEL_NAMES = ("分类", "类别", "标签", "主题", "label_desc", "label", "topic", "category", "class")
@@ -41,15 +40,15 @@ def load_topics(
     try:
         texts, labels = _texts_and_labels(_rows(lines))
         if keep is None:
-            return texts, np.array(labels)
+            return texts, as_texts(labels)
         wanted, present = {keep} if isinstance(keep, str) else set(map(str, keep)), set(labels)
         if not wanted or wanted - present:
             absent, choices = sorted(wanted - present), sorted(present)[:30]
             raise ValueError(f"no text has the topic {absent}. Choose from {choices}.")
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(Message(f"{path}: ", message_of(error))) from None
     kept = [i for i, label in enumerate(labels) if label in wanted]
-    return [texts[i] for i in kept], np.array([labels[i] for i in kept])
+    return [texts[i] for i in kept], as_texts([labels[i] for i in kept])
 
 
 def _rows(lines: list[str]) -> list[Row]:
@@ -90,11 +89,8 @@ def _is_even(rows: list[Row]) -> bool:
 
 
 def _csv_rows(lines: list[str], delimiter: str) -> list[Row]:
-    limit = csv.field_size_limit(2**31 - 1)  # a text may be a whole book
-    try:
+    with long_cells():
         return list(rows_of(lines, delimiter))
-    finally:
-        csv.field_size_limit(limit)
 
 
 def _unquoted(cells: list[str]) -> list[str]:
