@@ -1,10 +1,14 @@
 """Files as people save them give the same table, or a message that says where the trouble is."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from edulin import load_table
+from edulin.data.advice import message_of
+from edulin.files.cells import PIECE
 from edulin.text import load_topics
 
 X = [[1.5, -2], [3, 4.25], [0.5, 600]]
@@ -113,6 +117,62 @@ def test_libsvm(save):
     )
 
 
+@pytest.mark.parametrize("style", STYLES)
+def test_every_style_in_several_pieces(save, style):
+    table = load_table(save(STYLES[style](BODY.format("a", "b", "a") * PIECE)))
+    assert (table.X.tolist(), table.y.tolist()) == (X * PIECE, ["a", "b", "a"] * PIECE)
+
+
+@pytest.mark.parametrize(
+    ("row", "values"),
+    [
+        ("TRUE;false;a", [1, 0]),
+        ('1;2;"a" ', [1, 2]),
+        ("−1,5;2E3;a", [-1.5, 2000]),
+        (' 1 ; "2"; a ;;', [1, 2]),
+        ('"";"";""\n# a note\n3;4;a', [3, 4]),
+    ],
+)
+def test_a_late_row_may_be_written_differently(save, row, values):
+    table = load_table(save("5;6;a\n" * PIECE + row))
+    assert (table.X[PIECE:].tolist(), set(table.y)) == ([values], {"a"})
+
+
+def test_the_whole_column_decides(save):
+    assert load_table(save("1,234\t1\n" * PIECE + "1,5\t0\n")).X[0, 0] == 1.234
+    assert load_table(save("5,1\n" * PIECE + "6,A\n" * (PIECE + 1))).y[0] == "1"
+    assert load_table(save("5;1,5\n6;2\n")).y.tolist() == [1.5, 2]
+    assert load_table(save("5,TRUE\n6,FALSE\n")).y.tolist() == ["TRUE", "FALSE"]
+    assert load_table(save("1,5;v1.0\n2,5;a,b\n")).y.tolist() == ["v1.0", "a,b"]
+
+
+def test_a_column_left_out_may_hold_anything(save):
+    notes = ['"two\nlines"', "", "x" * 200_000]
+    content = "a,y,note\n" + "1,0,fine\n" * PIECE + "".join(f"2,1,{note}\n" for note in notes)
+    assert load_table(save(content), "y", columns="a").X[PIECE:].tolist() == [[2]] * 3
+
+
+@pytest.mark.parametrize("load", [lambda path: load_table(path, 0).y, lambda p: load_topics(p)[1]])
+def test_one_long_label_does_not_widen_the_rest(save, load):
+    path = save("label,text\n" + "a,1\nb,2\n" * 5000 + "x" * 3000 + ",3\n")
+    tracemalloc.start()
+    try:
+        labels, peak = load(path), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert labels[-2:].tolist() == ["b", "x" * 3000]
+    assert peak < 10e6  # padded, the labels alone would take 120 MB
+
+
+@pytest.mark.parametrize("before", [PIECE - 1, PIECE, 2 * PIECE + 1])
+@pytest.mark.parametrize(
+    "cell", ["", " ", "inf", "1_0", "true5", "-true", "1;2", "1 2", "1.2.3", "1#", '"1\n2"', "２"]
+)
+def test_a_bad_cell_is_found_in_any_piece(save, before, cell):
+    with pytest.raises(ValueError, match=f"line {before + 3}, column 2: "):
+        load_table(save("1,2,1\n" * before + f"\n# note\n1,{cell},1\n"))
+
+
 LONG = "1.5,2,1\n" * 400
 
 
@@ -132,12 +192,15 @@ LONG = "1.5,2,1\n" * 400
         (LONG + "1,2\n", "line 401 has 2 column.*column 3 is missing"),
         (LONG + "1,2,3,4\n", "line 401 has 4 column.*column 4 is extra"),
         (LONG.replace("\n", ",\n") + "1,2,3,4\n", "line 401 has 4 column"),
+        ("1,,2,1\n" * PIECE + "1,5,2,1\n", f"line {PIECE + 1} has 4.*column 2 is extra"),
+        ("1.5;2\n" * PIECE + "3;2,5\n", "line 1, column 1.*has a point"),
         ("1 2\n3 4 5\n6 7 8\n", "line 1 has 2 column"),
         (
             "a,name,y\n1,u,1\n2,v,0\n",
             r"line 2, column 2 \('name'\): 'u' is text.*target='name'.*columns=\['a'\]",
         ),
         ("1,234\t1\n5,678\t0\n", "line 1, column 1.*thousands"),
+        ("15;1\n2.500,5;0\n31;1\n", "line 2, column 1.*has a thousands mark"),
         ("1,5;1\n2.000;0\n3,5;1\n", "line 2, column 1.*has a point"),
         ("0,1,2\n0.5,0.7,1\n0.1,0.2,0\n", "pandas.*skip=1"),
         ("a b\n1 5 7\n2 6 8\n3 1 1\n", "one name too few"),
@@ -171,6 +234,28 @@ def test_nothing_is_silently_misread(save, content, message):
 def test_bad_options(save, options, message):
     with pytest.raises(ValueError, match=message):
         load_table(save("a,b,y\n" + BODY.format(1, 0, 1)), **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        ("a,my id,y\n1,u,1\n2,v,0\n", '--target "my id"; or leave it out with --columns a.'),
+        ("u,1\nv,0\n", "pass --target 0; or leave it out of --columns."),
+        ("l.5,2,1\n3,4,1\n5,6,0\n", "or pass --skip 1 if it is a heading."),
+        ("1 2\n3 4 5\n6 7 8\n", "or pass --skip 1 if it is a heading."),
+        ("0,1,2\n0.5,0.7,1\n0.1,0.2,0\n", "pass --skip 1; if data"),
+        ("a b\n1 5 7\n2 6 8\n3 1 1\n", "Pass --skip 1, and leave that column out of --columns"),
+        ("a,b,y\n", "for texts, use edulin text."),
+        ("1,2,1\n3,skip=2,0\n5,6,1\n", "'skip=2' is not a plain"),
+        ("1,2,é\n", "try --encoding gb18030 ("),
+    ],
+)
+def test_advice_is_also_spelled_for_the_shell(save, content, advice):
+    path = save(content, "cp1252")
+    with pytest.raises(ValueError) as caught:
+        load_table(path)
+    shell = message_of(caught.value).shell
+    assert shell.startswith(str(path)) and advice in shell
 
 
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
