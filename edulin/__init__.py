@@ -1,6 +1,6 @@
 """Linear models for homework: the book's numbers, every step, and why a run failed.
 
-To read the source, start with `rules.py` and then `trainers.py`.
+To read the source, start with `rules.py` and then `loop.py`.
 """
 
 from importlib import import_module
@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from edulin import datasets, metrics, rules, text, theory
 from edulin.checking import check
+from edulin.exact import solve_logistic, solve_regression, solve_svm
 from edulin.experiments.many import repeat, sweep
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.experiments.runs import Runs
 from edulin.files.tables import load_table
 from edulin.model import Model
 from edulin.rules import Rule
-from edulin.solvers import solve_logistic, solve_regression, solve_svm
 from edulin.trace import Trace
 from edulin.trainers import (
     train_logistic,
@@ -27,7 +27,7 @@ from edulin.trainers import (
 )
 from edulin.training.diagnosis import ConvergenceWarning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConvergenceWarning",
     "Model",

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from edulin.data.advice import Message, Spelling
 from edulin.data.arrays import Array, is_sparse
+from edulin.data.inputs import require_paired
 from edulin.data.values import Seed, number, one_of, read_seed, whole
 
 GATES = {"and": "---+", "or": "-+++", "xor": "-++-", "nand": "+++-", "nor": "+---"}
@@ -72,10 +74,12 @@ def train_test_split(
     n = X.shape[0] if is_sparse(X) else len(X)
     if len(y) != n:
         raise ValueError(f"X has {n} rows but y has {len(y)} values. Give one for each row.")
+    require_paired(X, y)
     size = number("test_size", test_size)
     held = int(np.ceil(round(size * n, 9))) if size < 1 else whole("test_size", test_size)
     if not 0 < held < n or (size == 1 and isinstance(test_size, float)):
-        raise ValueError(f"test_size={test_size} of {n} rows leaves one part empty. Try 0.25.")
+        given = Spelling(f"test_size={test_size}", f"--split {test_size}")
+        raise ValueError(Message(given, f" of {n} rows leaves one part empty. Try 0.25."))
     test, train = np.split(np.random.default_rng(read_seed(seed)).permutation(n), [held])
     return _rows(X, train), _rows(X, test), _rows(y, train), _rows(y, test)
 

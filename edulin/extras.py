@@ -18,10 +18,12 @@ def require(module: str, extra: str) -> Any:
 
 
 @contextmanager
-def progress_bar(wanted: bool, total: int) -> Iterator[Callable[[int], object]]:
+def progress_bar(
+    wanted: bool, total: int | None, unit: str = "step"
+) -> Iterator[Callable[[int], object]]:
     """Give a function that advances a tqdm bar by some steps, or does nothing."""
     if not wanted:
         yield lambda steps: None
         return
-    with require("tqdm.auto", "progress").tqdm(total=total, unit="step") as bar:
+    with require("tqdm.auto", "progress").tqdm(total=total, unit=unit) as bar:
         yield bar.update

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array
-from edulin.data.inputs import read_numbers
+from edulin.data.inputs import read_numbers, require_paired
 from edulin.data.labels import as_column, class_numbers, find_classes, listed, sorted_classes
 
 MOST_CLASSES = 5000
@@ -90,6 +90,7 @@ def _summed_up(y_true: Any, y_pred: Any, positive: Any) -> list[float]:
 
 
 def _pair(y_true: Any, y_pred: Any) -> tuple[Array, Array]:
+    require_paired(y_true, y_pred)
     truth, guess = as_column(y_true), as_column(y_pred)
     if len(truth) != len(guess):
         raise ValueError(

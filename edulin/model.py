@@ -1,19 +1,99 @@
-"""A linear model: weights, a bias, and the rule whose loss judges them."""
+"""A linear model, and the three things that every part of edulin asks of one: its scores, the
+objective J, and J's gradient."""
 
-from typing import Any, NoReturn
+from dataclasses import dataclass
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
 from edulin.data import ties
-from edulin.data.arrays import Array, Matrix, read_only
-from edulin.data.inputs import Names, read_like, read_numbers, read_targets
+from edulin.data.arrays import Array, Matrix, Weights, read_only, total_length
+from edulin.data.inputs import (
+    Names,
+    Schema,
+    read_like,
+    read_numbers,
+    read_targets,
+    require_paired,
+    without_column,
+)
 from edulin.data.values import number, one_of
 from edulin.rules import Rule
-from edulin.show.layout import Table, figure, html, vector
+from edulin.show.layout import Grid, figure, html, vector
 
 RULES = {rule.name: rule for rule in (rules.perceptron, rules.logistic, rules.hinge, rules.squared)}
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What is to be minimised: J = mean loss + (lam/2)·‖w‖².
+
+    Where w and b have a first axis for many models, so has J, and the scores have a column each.
+    """
+
+    rule: Rule
+    X: Matrix
+    y: Array
+    lam: Any = 0.0  # one number, or one for each weight
+    has_bias: bool = True
+
+    def scores(self, w: Array, b: Any) -> Array:
+        s: Array = (w @ self.X.T).T
+        s += b
+        return s
+
+    def exact_scores(self, w: Array, b: Any, longest: float | None = None) -> Array:
+        """The same, but a classifier's score is 0 where it is 0 on paper.
+
+        `longest` bounds the length of any row, for callers that ask many times.
+        """
+        s = self.scores(w, b)
+        if self.rule.classifies:
+            longest = total_length(self.X) if longest is None else longest
+            close = abs(s).min(axis=0) < 2 * ties.ROUNDING * longest * abs(w).sum(axis=-1)
+            if close.any():
+                s[..., close] = ties.exact_scores(self.X, w[close], np.asarray(b)[close])
+        return s
+
+    def targets(self, s: Array) -> Array:
+        """y, in the shape that goes with these scores."""
+        return self.y if s.ndim == self.y.ndim else self.y[:, None]
+
+    def objective(self, w: Array, b: Any, s: Array | None = None) -> Any:
+        """J. Give the scores s if they are known."""
+        s = self.scores(w, b) if s is None else s
+        mean_loss = self.rule.loss(s, self.targets(s)).sum(axis=0) / len(s)
+        return mean_loss + (self.lam * w * w).sum(axis=-1) / 2
+
+    def gradient(self, w: Array, b: Any, s: Array | None = None) -> Weights:
+        """The slope of J in w and in b."""
+        s = self.scores(w, b) if s is None else s
+        slopes = self.rule.pull(s, self.y) / -len(s)
+        return slopes.T @ self.X + self.lam * w, slopes.sum(axis=0) * self.has_bias
+
+    def error_rate(self, s: Array) -> Any:
+        """The share of rows whose score has the wrong sign."""
+        if not self.rule.classifies and (abs(self.y) != 1).any():
+            raise ValueError(
+                "An error rate compares signs, so regression needs y = -1 or +1. Use loss or score."
+            )
+        wrong = is_positive(s, self.rule) != (self.targets(s) > 0)
+        return wrong.sum(axis=0, dtype=np.uint32) / len(s)
+
+    def score(self, s: Array) -> Any:
+        """Accuracy or R². For a constant y, R² is 1 if exact and else 0."""
+        y = self.targets(s)
+        if self.rule.classifies:
+            return (is_positive(s, self.rule) == (y > 0)).mean(axis=0)
+        missed, spread = ((y - s) ** 2).mean(axis=0), (y - y[0]).var()
+        return 1 - missed / spread if spread else (missed <= 1e-24 * self.y[0] ** 2) * 1.0
+
+
+def is_positive(s: Array, rule: Rule) -> Array:
+    """Which scores predict the class +1."""
+    return s >= 0 if rule.zero_is_positive else s > 0
 
 
 class Model:
@@ -27,10 +107,9 @@ class Model:
     """
 
     w: Array
-    b: float
+    b: Any
     rule: Rule
-    names: Names  # of the columns, where it was trained on a data frame
-    _classes: Array | None
+    schema: Schema
 
     def __init__(
         self,
@@ -41,127 +120,108 @@ class Model:
         classes: ArrayLike | None = None,
         names: Names = None,
     ) -> None:
-        weights = (
-            np.array(w, dtype=float, ndmin=1) if _is_finite(w) else read_numbers(w, "w").copy()
-        )
+        weights = np.atleast_1d(read_numbers(w, "w"))
         if weights.ndim > 1 or not weights.size:
             raise ValueError(f"w has shape {weights.shape}. Give one weight for each column of X.")
         if classes is not None and np.shape(classes) != (2,):
             raise ValueError("classes must be two labels: the negative one, then the positive one.")
-        vars(self).update(
-            w=read_only(weights.reshape(-1)),
-            b=number("b", b, -np.finfo(float).max),
-            rule=rule if isinstance(rule, Rule) else RULES[one_of("rule", rule, *RULES)],
-            names=names,
-            _classes=None if classes is None else read_only(np.array(classes)),
-        )
+        rule = rule if isinstance(rule, Rule) else RULES[one_of("rule", rule, *RULES)]
+        schema = Schema(None if classes is None else np.array(classes), names)
+        self._keep(weights, number("b", b, -np.finfo(float).max), rule, schema)
+
+    @classmethod
+    def of(cls, w: Array, b: Any, rule: Rule, schema: Schema, **more: Any) -> Self:
+        """A model from weights that edulin found, which need no checks."""
+        model = cls.__new__(cls)
+        model._keep(w, b, rule, schema, **more)
+        return model
+
+    def _keep(self, w: Array, b: Any, rule: Rule, schema: Schema, **more: Any) -> None:
+        self.__setstate__({"w": np.array(w), "b": float(b), "rule": rule, "schema": schema} | more)
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"{name} cannot be changed. Make a new one: edulin.Model(w, b, rule).")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(
-            {k: read_only(v) if isinstance(v, np.ndarray) else v for k, v in state.items()}
-        )
+        for name, value in state.items():
+            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
 
     @property
     def classes(self) -> Array | None:
         """The labels for −1 and +1, or None for regression."""
-        if self._classes is None and self.rule.classifies:
-            return np.array([-1, 1])
-        return self._classes
+        if not self.rule.classifies:
+            return None
+        return read_only(np.array([-1, 1]) if self.schema.classes is None else self.schema.classes)
+
+    @property
+    def names(self) -> Names:
+        """The name of each weight's column, where X had names."""
+        return self.schema.names
 
     def decision_function(self, X: Any) -> Array:
         """The score of each row."""
-        return self._scores(read_like(X, len(self.w), self.names))
+        features = read_like(X, self.w.shape[-1], self.schema)
+        with np.errstate(all="ignore"):
+            return Problem(self.rule, features, np.empty(0)).exact_scores(self.w, self.b)
 
     def predict(self, X: Any) -> Array:
         """A label for each row, or for regression its score."""
         s, classes = self.decision_function(X), self.classes
-        return s if classes is None else classes.take(rules.is_positive(s, self.rule))
+        return s if classes is None else classes.take(is_positive(s, self.rule))
 
     def predict_proba(self, X: Any) -> Array:
         """Each row's probability of each of `classes`."""
-        if self.rule != rules.logistic:
+        if self.rule.probability is None:
             raise ValueError(
                 f"The {self.rule.name} loss gives no probabilities. "
                 "Use decision_function, or train a logistic model."
             )
-        s = self.decision_function(X)
-        with np.errstate(all="ignore"):
-            return np.asarray(1 / (1 + np.exp(np.column_stack([s, -s]))))
+        return self.rule.probability(self.decision_function(X))
 
     def score(self, X: Any, y: Any) -> float:
         """The accuracy, or for regression R²."""
-        features, targets = self.read(X, y)
-        return float(merit(self._scores(features), targets, self.rule))
+        problem = self.problem(X, y)
+        with np.errstate(all="ignore"):
+            return float(problem.score(problem.exact_scores(*self.weights_and_bias)))
 
     def error_rate(self, X: Any, y: Any) -> float:
         """The share of rows whose score has the wrong sign."""
-        features, targets = self.read(X, y)
-        return float(share_wrong(self._scores(features), targets, self.rule))
+        problem = self.problem(X, y)
+        with np.errstate(all="ignore"):
+            return float(problem.error_rate(problem.exact_scores(*self.weights_and_bias)))
 
     def loss(self, X: Any, y: Any, lam: float = 0) -> float:
         """J = mean loss + (lam/2)·‖w‖²."""
-        features, targets = self.read(X, y)
         with np.errstate(all="ignore"):
-            penalty = number("lam", lam) / 2 * self.w @ self.w
-            return float(np.mean(self.rule.loss(self._scores(features), targets)) + penalty)
+            return float(self.problem(X, y, lam).objective(*self.weights_and_bias))
 
     def gradient(self, X: Any, y: Any, lam: float = 0) -> tuple[Array, float]:
         """The slope of J: (in w, in b)."""
-        features, targets = self.read(X, y)
+        problem, (w, b) = self.problem(X, y, lam), self.weights_and_bias
         with np.errstate(all="ignore"):
-            slopes = -1.0 * self.rule.pull(self._scores(features), targets) / len(targets)
-            return slopes @ features + number("lam", lam) * self.w, float(slopes.sum())
+            in_w, in_b = problem.gradient(w, b, problem.exact_scores(w, b))
+        return self.schema.put_back_bias(in_w, in_b)[0], float(in_b)
 
-    def with_weights(self, weights: Array) -> "Model":
-        """A model like this one with other weights, given as (w, b)."""
-        return Model(weights[:-1], weights[-1], self.rule, classes=self._classes, names=self.names)
+    @property
+    def weights_and_bias(self) -> Weights:
+        """w and b as the rule sees them, where the weight of a column of ones is b."""
+        return self.schema.take_out_bias(self.w, self.b)
 
-    def read(self, X: Any, y: Any) -> tuple[Matrix, Array]:
-        """X and y as the rule sees them: checked floats, and ±1 for labels."""
-        features = read_like(X, len(self.w), self.names)
-        return features, read_targets(y, features.shape[0], self.rule.classifies, self._classes)[0]
-
-    def _scores(self, X: Matrix) -> Array:
-        return np.asarray(scores(X, np.append(self.w, self.b)[None], self.rule)[0])
+    def problem(self, X: Any, y: Any, lam: float = 0) -> Problem:
+        """X and y as the rule sees them: checked floats, ±1 for labels, and no column of ones."""
+        features = read_like(X, self.w.shape[-1], self.schema)
+        require_paired(X, y)
+        targets, _ = read_targets(y, features.shape[0], self.rule.classifies, self.schema.classes)
+        features = without_column(features, self.schema.ones)
+        return Problem(self.rule, features, targets, number("lam", lam))
 
     def __repr__(self) -> str:
-        return f"Model(w={vector(self.w)}, b={figure(self.b)}, rule={self.rule.name!r})"
+        labels = [] if self.classes is None else self.classes.tolist()
+        shown = f", classes={labels}" if labels not in ([], [-1, 1]) else ""
+        return f"Model(w={vector(self.w)}, b={figure(self.b)}, rule={self.rule.name!r}{shown})"
 
     def _repr_html_(self) -> str:
         shown = range(min(len(self.w), 20))
         rows = [[self.names[j] if self.names else f"w{j + 1}", figure(self.w[j])] for j in shown]
         rows += [["...", "..."]] * (len(self.w) > 20) + [["bias", figure(self.b)]]
-        return html([f"Linear model with the {self.rule.name} loss"], Table(["", "weight"], rows))
-
-
-def _is_finite(w: Any) -> bool:
-    """A diverged run's weights are finite, but larger than the door lets in."""
-    return isinstance(w, np.ndarray) and w.dtype == float and bool(np.isfinite(w).all())
-
-
-def scores(X: Matrix, weights: Array, rule: Rule, size: float | None = None) -> Array:
-    """The scores (k, n) of k models, each given as (w, b)."""
-    w, b = weights[:, :-1], weights[:, -1]
-    with np.errstate(all="ignore"):
-        return ties.scores(X, w, b, size) if rule.classifies else np.asarray(w @ X.T + b[:, None])
-
-
-def share_wrong(s: Array, y: Array, rule: Rule) -> Array:
-    if not rule.classifies and (abs(y) != 1).any():
-        raise ValueError(
-            "An error rate compares signs, so regression needs y = -1 or +1. Use loss or score."
-        )
-    wrong = rules.is_positive(s, rule) != (y > 0)
-    return np.asarray(wrong.sum(axis=-1, dtype=np.uint32) / y.shape[-1])
-
-
-def merit(s: Array, y: Array, rule: Rule) -> Array:
-    """Accuracy or R², along the last axis. For a constant y, R² is 1 if exact and else 0."""
-    if rule.classifies:
-        return np.asarray((rules.is_positive(s, rule) == (y > 0)).mean(axis=-1))
-    with np.errstate(all="ignore"):
-        missed, spread = ((y - s) ** 2).mean(axis=-1), (y - y[0]).var()
-        return np.asarray(1 - missed / spread if spread else (missed <= 1e-24 * y[0] ** 2) * 1.0)
+        return html([f"Linear model with the {self.rule.name} loss"], Grid(["", "weight"], rows))

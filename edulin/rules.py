@@ -1,15 +1,16 @@
-"""The update rules. This is all the learning in edulin; the kernels only make it fast.
+"""The update rules. With `loop.py`, this is all the learning in edulin.
 
 With the score s = w·x + b and, for classifiers, labels y = ±1, every trainer takes the step
 
-    w ← (1 − η·lam)·w + η·pull(s, y)·x
-    b ← b + η·pull(s, y)
+    w ← (1 − lr·lam)·w + lr·pull(s, y)·x
+    b ← b + lr·pull(s, y)
 
 where pull is minus the slope of the loss in s. That descends J = mean loss + (lam/2)·‖w‖².
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ import numpy as np
 from edulin.data.arrays import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Rule:
     """A loss and its pull: numpy functions of scores and targets, element by element.
+
+    The fields after `classifies` are optional. Each lets edulin do more with the rule.
 
     >>> absolute = Rule("absolute", lambda s, y: abs(y - s), lambda s, y: np.sign(y - s), False)
     >>> absolute.pull(np.array([0.0, 5.0]), np.array([2.0, 2.0]))
@@ -27,67 +30,146 @@ class Rule:
     """
 
     name: str
-    loss: Callable[[Array, Array], Any] = field(repr=False)
-    pull: Callable[[Array, Array], Any] = field(repr=False)
+    loss: Callable[[Any, Any], Any]
+    pull: Callable[[Any, Any], Any]
     classifies: bool
+    _: KW_ONLY
+    formula: str = "pull(s, y)"  # the pull, as `print` and `explain` write it
+    probability: Callable[[Array], Array] | None = None  # of each class, from the scores
+    margin: float | None = None  # rows with y·s up to this are support vectors
+    curvature: Callable[[Array], Array] | None = None  # the loss's second derivative in s
+    max_curvature: float = math.inf  # which never exceeds this, apart from any corners
+    quadratic: bool = False  # J is a parabola, so too large a rate is sure to blow up
+    zero_is_positive: bool = True  # which class a score of 0 predicts
+
+    def __repr__(self) -> str:
+        return f"Rule({self.name!r})"
 
 
-def perceptron_loss(s: Array, y: Array) -> Any:
+# The perceptron: a row pulls only if it is a mistake.
+
+
+def perceptron_loss(s: Any, y: Any) -> Any:
     return np.maximum(0, -y * s)
 
 
-def perceptron_pull(s: Array, y: Array) -> Any:
+def perceptron_pull(s: Any, y: Any) -> Any:
     return y * (y * s <= 0)
 
 
-def logistic_loss(s: Array, y: Array) -> Any:
-    return np.logaddexp(0, -y * s)  # log(1 + exp(-y·s))
-
-
-def logistic_pull(s: Array, y: Array) -> Any:
-    return y / (1.0 + np.exp(np.minimum(y * s, 700.0)))  # exp(710) would overflow
-
-
-def hinge_loss(s: Array, y: Array) -> Any:
-    return np.maximum(0, 1 - y * s)
-
-
-def hinge_pull(s: Array, y: Array) -> Any:
-    return y * (y * s < 1 - 1e-11)  # a margin that misses 1 only by rounding is 1
-
-
-def squared_loss(s: Array, y: Array) -> Any:
-    return (y - s) ** 2 / 2
-
-
-def squared_pull(s: Array, y: Array) -> Any:
-    return y - s
-
-
-perceptron = Rule("perceptron", perceptron_loss, perceptron_pull, classifies=True)
-logistic = Rule("logistic", logistic_loss, logistic_pull, classifies=True)
-hinge = Rule("hinge", hinge_loss, hinge_pull, classifies=True)
-squared = Rule("squared", squared_loss, squared_pull, classifies=False)
+perceptron = Rule(
+    "perceptron",
+    perceptron_loss,
+    perceptron_pull,
+    classifies=True,
+    formula="y if y*s <= 0, else 0",
+    max_curvature=0,
+)
 
 
 # Some books write the perceptron as (y − sign(s))/2, and so must choose a sign for 0.
 
 
-def pull_if_zero_is_positive(s: Array, y: Array) -> Any:
+def pull_if_zero_is_positive(s: Any, y: Any) -> Any:
     return y * ((s >= 0) != (y > 0))
 
 
-def pull_if_zero_is_negative(s: Array, y: Array) -> Any:
+def pull_if_zero_is_negative(s: Any, y: Any) -> Any:
     return y * ((s > 0) != (y > 0))
 
 
 PERCEPTRONS = {
     "mistake": perceptron,
-    "positive": replace(perceptron, pull=pull_if_zero_is_positive),
-    "negative": replace(perceptron, pull=pull_if_zero_is_negative),
+    "positive": replace(
+        perceptron,
+        pull=pull_if_zero_is_positive,
+        formula="y if sign(s) is not y, else 0, with sign(0) = +1",
+    ),
+    "negative": replace(
+        perceptron,
+        pull=pull_if_zero_is_negative,
+        formula="y if sign(s) is not y, else 0, with sign(0) = -1",
+        zero_is_positive=False,
+    ),
 }
 
 
-def is_positive(s: Array, rule: Rule) -> Array:
-    """Which scores predict the class +1. Zero does, except with ties="negative"."""
-    return s > 0 if rule.pull is pull_if_zero_is_negative else s >= 0
+# Logistic regression: every row pulls, by the probability of the wrong class.
+
+
+def sigmoid(s: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -s)))  # 1 / (1 + exp(−s)), without overflow
+
+
+def logistic_loss(s: Any, y: Any) -> Any:
+    return np.logaddexp(0, -y * s)  # log(1 + exp(−y·s))
+
+
+def logistic_pull(s: Any, y: Any) -> Any:
+    return y / (1.0 + np.exp(np.minimum(y * s, 700.0)))  # exp(710) would overflow
+
+
+def logistic_probability(s: Array) -> Array:
+    return np.stack([sigmoid(-s), sigmoid(s)], axis=-1)
+
+
+def logistic_curvature(s: Array) -> Array:
+    odds = np.exp(-abs(s))
+    return np.asarray(odds / (1 + odds) ** 2)  # sigmoid(s)·sigmoid(−s)
+
+
+logistic = Rule(
+    "logistic",
+    logistic_loss,
+    logistic_pull,
+    classifies=True,
+    formula="y / (1 + exp(y*s))",
+    probability=logistic_probability,
+    curvature=logistic_curvature,
+    max_curvature=1 / 4,
+)
+
+
+# The SVM: a row pulls until it is right by a margin of 1.
+
+
+def hinge_loss(s: Any, y: Any) -> Any:
+    return np.maximum(0, 1 - y * s)
+
+
+def hinge_pull(s: Any, y: Any) -> Any:
+    return y * (y * s < 1 - 1e-11)  # a margin that misses 1 only by rounding is 1
+
+
+hinge = Rule(
+    "hinge",
+    hinge_loss,
+    hinge_pull,
+    classifies=True,
+    formula="y if y*s < 1, else 0",
+    margin=1,
+    max_curvature=0,
+)
+
+
+# The delta rule: a row pulls by its error.
+
+
+def squared_loss(s: Any, y: Any) -> Any:
+    return (y - s) ** 2 / 2
+
+
+def squared_pull(s: Any, y: Any) -> Any:
+    return y - s
+
+
+squared = Rule(
+    "squared",
+    squared_loss,
+    squared_pull,
+    classifies=False,
+    formula="y - s",
+    curvature=np.ones_like,
+    max_curvature=1,
+    quadratic=True,
+)

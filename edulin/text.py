@@ -56,6 +56,7 @@ class BagOfWords:
         weighting: str = "tfidf",
         tokenizer: Callable[[str], Iterable[str]] | None = None,
     ) -> None:
+        self._options = {name: value for name, value in locals().items() if name != "self"}
         is_path = isinstance(stop_words, str | os.PathLike)
         if hasattr(stop_words, "columns") or (is_path and not os.path.isfile(str(stop_words))):
             raise ValueError("stop_words must be a list of words, or the path of a file of them.")
@@ -74,11 +75,19 @@ class BagOfWords:
         self.vocabulary: dict[str, int] = {}  # and the column of each word
         self.idf: Array = np.empty(0)
 
-    def fit(self, texts: Iterable[str]) -> Self:
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `set_params`, what scikit-learn needs of a step in a pipeline."""
+        return dict(self._options)
+
+    def set_params(self, **options: Any) -> Self:
+        vars(self).update(vars(type(self)(**self._options | options)))
+        return self
+
+    def fit(self, texts: Iterable[str], y: object = None) -> Self:
         self.fit_transform(texts)
         return self
 
-    def fit_transform(self, texts: Iterable[str]) -> Matrix:
+    def fit_transform(self, texts: Iterable[str], y: object = None) -> Matrix:
         """Learn the words from these texts, and give their matrix."""
         tokens = self._tokens(texts)
         uses = Counter(chain.from_iterable(tokens))

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import squared_lengths, with_column
-from edulin.data.inputs import read_features, wants_bias
+from edulin import rules
+from edulin.data.inputs import find_bias, read_features, without_column
 from edulin.data.values import number, one_of
-from edulin.preconditioning import top_curvature
-from edulin.solvers.common import read_dense
-from edulin.solvers.newton import newton
-from edulin.solvers.svm import solve_svm
+from edulin.exact import read_problem, solve_svm
+from edulin.model import Problem
+from edulin.solvers.linear import top_curvature
+from edulin.solvers.newton import separating_line
+from edulin.solvers.svm import novikoff_bound
 
 _INSTEAD = "train_perceptron, and see whether it converges"
 
@@ -18,15 +19,11 @@ _INSTEAD = "train_perceptron, and see whether it converges"
 def is_separable(X: Any, y: Any, *, fit_intercept: bool | None = None) -> bool:
     """Does some line put every row strictly on its own side?
 
-    Just then the logistic loss can fall to 0, and Newton's method soon finds out whether it does.
-
     >>> is_separable([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     False
     """
-    return (
-        newton(read_dense(X, y, True, fit_intercept, _INSTEAD), 0.0, only_ending=True).ending
-        == "separable"
-    )
+    _, problem = read_problem(rules.hinge, X, y, 0, fit_intercept, _INSTEAD)
+    return separating_line(problem) is not None
 
 
 def margin(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float:
@@ -35,7 +32,8 @@ def margin(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float:
     >>> round(margin([[3, 3], [4, 3], [1, 1]], [1, 1, -1]) ** 2, 9)
     2.0
     """
-    return float(1 / np.linalg.norm(solve_svm(X, y, fit_intercept=fit_intercept).w))
+    w, _ = solve_svm(X, y, fit_intercept=fit_intercept).weights_and_bias
+    return float(1 / np.linalg.norm(w))
 
 
 def mistake_bound(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float:
@@ -46,9 +44,10 @@ def mistake_bound(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float
     >>> mistake_bound([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
     117.0
     """
-    data = read_dense(X, y, True, fit_intercept, _INSTEAD)
-    bound = squared_lengths(data.Z).max() / margin(data.Z, data.y, fit_intercept=False) ** 2
-    return float(f"{bound:.10g}")  # so that a whole number is one
+    bound = novikoff_bound(read_problem(rules.hinge, X, y, 0, fit_intercept, _INSTEAD)[1])
+    if bound is None:
+        raise ValueError("No line separates these data, so the perceptron never stops updating.")
+    return bound
 
 
 def max_stable_lr(
@@ -61,6 +60,9 @@ def max_stable_lr(
     """
     features = read_features(X)
     rows = features.shape[0] if one_of("reduction", reduction, "sum", "mean") == "sum" else 1
-    Z = with_column(features, wants_bias(features, fit_intercept))
-    curvature = top_curvature(Z, number("lam", lam))
+    has_bias, ones = find_bias(features, fit_intercept)
+    features, no_targets = without_column(features, ones), np.empty(0)
+    curvature = top_curvature(
+        Problem(rules.squared, features, no_targets, number("lam", lam), has_bias)
+    )
     return 2 / (rows * curvature) if curvature else np.inf

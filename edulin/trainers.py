@@ -1,34 +1,41 @@
-"""The trainers. Each names its rule (see `edulin.rules`) and what one step is.
+"""The trainers. Each names its rule (see `rules.py`) and what one step is (see `loop.py`)."""
 
-Give `lr` and you get the book's rule, verbatim, on your data. Leave it out and edulin picks
-the settings; `print(trace)` says which.
-
-All take `max_iter` or `epochs`, `fit_intercept`, `w_init`, `b_init`, `standardize`, `seed` and
-`progress`. All but the perceptron take `tol`, `target_loss` and `precondition`. Rows are drawn
-in the order "random" unless you give another.
-"""
-
-from collections.abc import Callable
-from typing import Any, Unpack
+import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
+from edulin.data.inputs import read_data
+from edulin.data.values import Seed
+from edulin.extras import progress_bar
 from edulin.rules import Rule
 from edulin.trace import Trace
-from edulin.training.driver import train
+from edulin.training.budgets import given_steps
+from edulin.training.diagnosis import ConvergenceWarning, advice
+from edulin.training.fitting import fit
+from edulin.training.run import prepare
 from edulin.training.schedules import Rate
-from edulin.training.settings import DescentOptions, Method, Options
-
-PERCEPTRON = Method("Perceptron", rules.perceptron, "update")
-LOGISTIC = Method("Logistic regression (batch)", rules.logistic, "pass")
-LOGISTIC_SGD = Method("Logistic regression (stochastic)", rules.logistic, "visit")
-SVM = Method("Linear SVM", rules.hinge, "visit", default_steps=5000)
-REGRESSION = Method("Delta rule (batch)", rules.squared, "pass")
-REGRESSION_SGD = Method("Delta rule (stochastic)", rules.squared, "visit")
+from edulin.training.settings import Method, read_settings
+from edulin.training.signatures import documented, methods_of, options_of
 
 
+def _train(method: Method, arguments: dict[str, Any]) -> Trace:
+    """From a trainer's arguments to its trace."""
+    settings = read_settings(method, {name: arguments[name] for name in method.options})
+    data = read_data(
+        arguments["X"], arguments["y"], settings.rule.classifies, settings.fit_intercept
+    )
+    run = prepare(settings, data)
+    with progress_bar(settings.progress, given_steps(run.settings, run.order)) as advance:
+        record, trouble = fit(run, advance)
+    if trouble:
+        warnings.warn(advice(run, record.outcome, trouble), ConvergenceWarning, stacklevel=4)
+    return Trace(record)
+
+
+@documented
 def train_perceptron(
     X: Any,
     y: Any,
@@ -36,57 +43,117 @@ def train_perceptron(
     *,
     order: ArrayLike = "random",
     ties: str = "mistake",
-    **options: Unpack[Options],
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """On a row with y·s ≤ 0, w ← w + lr·y·x. Stop when there is none. A step is one update.
+    """The perceptron. A step is one update, and it stops when no mistake is left.
 
-    `order` is "random", "cyclic", "shuffle", "shuffle_once", "first", or row numbers.
-    `ties` says what a score of 0 is: a "mistake", "positive" or "negative".
+        w ← w + lr·y·x    on a row where y·s ≤ 0, with s = w·x + b
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of two classes. The one that sorts last is +1.
+        lr: the learning rate: a number, or a function of the step number t. Leave it out, and it
+            is 1: from a zero start, the rate changes the size of w but not the mistakes.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> trace = train_perceptron([[3, 3], [4, 3], [1, 1]], [1, 1, -1], order="cyclic")
     >>> trace.w, trace.b, trace.steps
     (array([1., 1.]), -3.0, 7)
     """
-    return train(PERCEPTRON, X, y, dict(options, lr=lr, order=order, ties=ties))
+    return _train(METHODS[train_perceptron], locals())
 
 
+@documented
 def train_logistic(
     X: Any,
     y: Any,
     lr: Rate | None = None,
     *,
-    reduction: str = "sum",
     lam: float | None = None,
-    **options: Unpack[DescentOptions],
+    reduction: str = "sum",
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """w ← w + lr·Σ y·x / (1 + exp(y·s)). A step is one pass; `reduction="mean"` averages it.
+    """Logistic regression by batch gradient descent. A step is one pass over the rows.
+
+        w ← w + lr·Σ y·x / (1 + exp(y·s))    with s = w·x + b
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of two classes. The one that sorts last is +1.
+        lr: the learning rate: a number, or a function of the step number t. Give it, and you get
+            the rule above verbatim, by default for 1,000 steps. Leave it out, and edulin rescales
+            the features, searches for each step's rate, and stops at the optimum.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> train_logistic([[1], [-1]], [1, -1], lr=1, reduction="mean", max_iter=1).w
     array([0.5])
     """
-    return train(LOGISTIC, X, y, dict(options, lr=lr, reduction=reduction, lam=lam))
+    return _train(METHODS[train_logistic], locals())
 
 
+@documented
 def train_logistic_sgd(
     X: Any,
     y: Any,
     lr: Rate | None = None,
     *,
+    lam: float | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
-    lam: float | None = None,
-    **options: Unpack[DescentOptions],
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """w ← w + lr·y·x / (1 + exp(y·s)). A step is one row, or the mean over a mini-batch.
+    """Logistic regression by stochastic gradient descent. A step is one row, or a mini-batch.
+
+        w ← w + lr·y·x / (1 + exp(y·s))    with s = w·x + b
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of two classes. The one that sorts last is +1.
+        lr: the learning rate: a number, or a function of the step number t. Give it, and you get
+            the rule above verbatim, by default on 1,000 random rows. Leave it out, and edulin
+            rescales the features, lets the rate fall, and stops near the optimum.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> train_logistic_sgd([[2], [-1]], [1, -1], lr=1, order=[0]).w
     array([1.])
     """
-    return train(
-        LOGISTIC_SGD, X, y, dict(options, lr=lr, order=order, batch_size=batch_size, lam=lam)
-    )
+    return _train(METHODS[train_logistic_sgd], locals())
 
 
+@documented
 def train_svm(
     X: Any,
     y: Any,
@@ -95,75 +162,164 @@ def train_svm(
     lr: Rate | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
-    **options: Unpack[DescentOptions],
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """Pegasos: with η = 1/(lam·t), w ← (1 − η·lam)·w, plus η·y·x if y·s < 1. `lr` replaces η.
+    """The linear SVM by Pegasos. A step is one row, or a mini-batch.
+
+        w ← (1 − lr·lam)·w, plus lr·y·x if y·s < 1    with s = w·x + b and lr = 1/(lam·t)
 
     Pegasos has no bias. Unless `fit_intercept=False` or `lr` is given, edulin learns one on
-    centred features at the rate min(η, 1).
+    centred features, at a rate of at most 1.
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of two classes. The one that sorts last is +1.
+        lam: the penalty: J = mean hinge loss + (lam/2)·‖w‖². Give it, and you get Pegasos, by
+            default for 5,000 steps and then on until it is near the optimum.
+        lr: a rate to use in place of 1/(lam·t). Leave it out, and lam too, and edulin rescales the
+            features, picks both, and stops near the optimum.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> train_svm([[1]], [1], lam=1, fit_intercept=False, max_iter=2).weights.ravel()
     array([0. , 1. , 0.5])
     """
-    return train(SVM, X, y, dict(options, lr=lr, order=order, batch_size=batch_size, lam=lam))
+    return _train(METHODS[train_svm], locals())
 
 
+@documented
 def train_regression(
     X: Any,
     y: Any,
     lr: Rate | None = None,
     *,
-    reduction: str = "sum",
     lam: float | None = None,
-    **options: Unpack[DescentOptions],
+    reduction: str = "sum",
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """The delta rule: w ← w + lr·Σ (y − s)·x. A step is one pass; `reduction="mean"` averages it.
+    """Linear regression by the batch delta rule. A step is one pass over the rows.
+
+        w ← w + lr·Σ (y − s)·x    with s = w·x + b
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a number for each row.
+        lr: the learning rate: a number, or a function of the step number t. Give it, and you get
+            the rule above verbatim, by default for 1,000 steps. Leave it out, and edulin rescales
+            the features, searches for each step's rate, and stops at the optimum.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> train_regression([100, 200, 300], [1, 2, 3]).w
     array([0.01])
     """
-    return train(REGRESSION, X, y, dict(options, lr=lr, reduction=reduction, lam=lam))
+    return _train(METHODS[train_regression], locals())
 
 
+@documented
 def train_regression_sgd(
     X: Any,
     y: Any,
     lr: Rate | None = None,
     *,
+    lam: float | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
-    lam: float | None = None,
-    **options: Unpack[DescentOptions],
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """The delta rule: w ← w + lr·(y − s)·x. A step is one row, or the mean over a mini-batch.
+    """Linear regression by the stochastic delta rule. A step is one row, or a mini-batch.
+
+        w ← w + lr·(y − s)·x    with s = w·x + b
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a number for each row.
+        lr: the learning rate: a number, or a function of the step number t. Give it, and you get
+            the rule above verbatim, by default on 1,000 random rows. Leave it out, and edulin
+            rescales the features, lets the rate fall, and stops near the optimum.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> train_regression_sgd([1, 2, 3], [2, 4, 6], lr=0.1, order=[2]).at(1)
     Model(w=(1.8), b=0.6, rule='squared')
     """
-    return train(
-        REGRESSION_SGD, X, y, dict(options, lr=lr, order=order, batch_size=batch_size, lam=lam)
-    )
+    return _train(METHODS[train_regression_sgd], locals())
 
 
+@documented
 def train_rule(
     rule: Rule,
     X: Any,
     y: Any,
     lr: Rate,
     *,
+    lam: float | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
-    lam: float | None = None,
-    **options: Unpack[DescentOptions],
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: float | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
 ) -> Trace:
-    """Your own rule: w ← (1 − lr·lam)·w + lr·pull(s, y)·x. A step is one row or a mini-batch.
+    """Stochastic gradient descent with your own rule. A step is one row, or a mini-batch.
+
+        w ← (1 − lr·lam)·w + lr·pull(s, y)·x    with s = w·x + b
+
+    Args:
+        rule: an `edulin.Rule`: a loss and its pull.
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label or a number for each row, as the rule wants.
+        lr: the learning rate: a number, or a function of the step number t. You cannot leave it
+            out, since edulin cannot solve your rule exactly to pick one.
+
+    Returns:
+        A `Trace`: the model, with every step that led to it.
 
     >>> absolute = Rule("absolute", lambda s, y: abs(y - s), lambda s, y: np.sign(y - s), False)
     >>> train_rule(absolute, [1, 2, 3], [2, 4, 6], lr=0.5, order=[0, 1]).w
     array([1.5])
     """
-    method = own_method(rule, lr)
-    return train(method, X, y, dict(options, lr=lr, order=order, batch_size=batch_size, lam=lam))
+    return _train(own_method(rule, lr), locals())
 
 
 def own_method(rule: Any, lr: object) -> Method:
@@ -181,14 +337,14 @@ def own_method(rule: Any, lr: object) -> Method:
             f"The rule {rule.name!r} must work on whole arrays, element by element ({error}). "
             "Use np.where for `if`, np.maximum for `max`, and no sum or mean."
         ) from error
-    return Method(f"The {rule.name} rule", rule, "visit")
+    return Method(f"The {rule.name} rule", rule, "visit", options_of(train_rule), can_pick=False)
 
 
-METHODS: dict[Callable[..., Any], Method] = {
-    train_perceptron: PERCEPTRON,
-    train_logistic: LOGISTIC,
-    train_logistic_sgd: LOGISTIC_SGD,
-    train_svm: SVM,
-    train_regression: REGRESSION,
-    train_regression_sgd: REGRESSION_SGD,
-}
+METHODS = methods_of(
+    (train_perceptron, "Perceptron", rules.perceptron, "update", 10_000),
+    (train_logistic, "Logistic regression (batch)", rules.logistic, "pass", 1000),
+    (train_logistic_sgd, "Logistic regression (stochastic)", rules.logistic, "visit", 1000),
+    (train_svm, "Linear SVM", rules.hinge, "visit", 5000),
+    (train_regression, "Delta rule (batch)", rules.squared, "pass", 1000),
+    (train_regression_sgd, "Delta rule (stochastic)", rules.squared, "visit", 1000),
+)

@@ -13,6 +13,7 @@ pytest.importorskip("sklearn")
 from sklearn import datasets, linear_model, svm  # noqa: E402
 from sklearn import metrics as sk_metrics  # noqa: E402
 from sklearn.model_selection import GridSearchCV  # noqa: E402
+from sklearn.pipeline import make_pipeline  # noqa: E402
 from sklearn.utils.estimator_checks import check_estimator  # noqa: E402
 
 from edulin.estimators import Classifier, Regressor  # noqa: E402
@@ -98,13 +99,11 @@ def test_picked_classifiers_score_like_the_exact_ones(name, lam):
     for trainer in (edulin.train_logistic, edulin.train_logistic_sgd):
         assert trainer(X, y, lam=lam, seed=0).score(X, y) > exact - 0.02
     if lam is None:
-        trace, scaled = (
-            edulin.train_svm(X, y, seed=0),
-            (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-12),
-        )
+        scaled = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-12)
+        exact = linear_model.LogisticRegression(C=1e5, solver="newton-cholesky", max_iter=500)
         assert (
-            trace.score(X, y)
-            > edulin.solve_svm(scaled, y, trace.settings["lam"]).score(scaled, y) - 0.02
+            edulin.train_svm(X, y, seed=0).score(X, y)
+            > exact.fit(scaled, y).score(scaled, y) - 0.02
         )
 
 
@@ -160,7 +159,7 @@ def test_grid_search():
     )
     best = search.fit(X, np.array(["10", "9", "c"])[y]).best_estimator_
     assert search.best_params_ == {"lam": 0.001} and search.best_score_ > 0.9
-    assert best.coef_.shape == (3, 4) and best.result_.traces[0].settings["lam"] == 0.001
+    assert best.coef_.shape == (3, 4) and best.result_.traces["c"].settings["lam"] == 0.001
 
 
 def test_estimators_with_other_trainers():
@@ -171,3 +170,36 @@ def test_estimators_with_other_trainers():
     )
     with pytest.raises(ValueError, match="classifies"):
         Regressor(edulin.train_logistic).fit(X, y)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], ["9", "10"], ["10", "9", "c"]])
+def test_an_estimators_result_knows_the_labels(pd, labels):
+    rng = np.random.default_rng(0)
+    which = np.arange(60) % len(labels)
+    frame = pd.DataFrame(3 * np.eye(3)[which] + rng.normal(size=(60, 3)), columns=list("abc"))
+    target = pd.Series(np.array(labels)[which])
+    fitted = Classifier(edulin.solve_logistic, lam=0.1).fit(frame, target)
+    assert fitted.result_.score(frame, target) == fitted.score(frame, target) > 0.9
+    assert_allclose(
+        fitted.decision_function(frame).reshape(60, -1),
+        frame.to_numpy() @ fitted.coef_.T + fitted.intercept_,
+    )
+    assert (
+        fitted.classes_[fitted.predict_proba(frame).argmax(axis=1)] == fitted.predict(frame)
+    ).all()
+    with pytest.raises(ValueError, match="same index in different orders"):
+        fitted.fit(frame, target[::-1])
+
+
+def test_an_estimator_fits_its_own_intercept_beside_a_column_of_ones():
+    fitted = Regressor(edulin.solve_regression).fit([[1, 1], [1, 2], [1, 3]], [101, 102, 103])
+    assert_allclose(fitted.predict([[0, 2], [2, 2]]), [102, 102])
+
+
+def test_a_bag_of_words_in_a_pipeline():
+    texts, topics = edulin.datasets.news_sample()
+    pipeline = make_pipeline(edulin.text.BagOfWords(), Classifier(edulin.train_svm, lam=0.01))
+    search = GridSearchCV(pipeline, {"bagofwords__min_count": [1, 2]}, cv=2).fit(texts, topics)
+    assert search.best_estimator_[0].min_count == search.best_params_["bagofwords__min_count"]
+    assert len(set(search.cv_results_["mean_test_score"])) == 2
+    assert search.predict(["芯片 性能"]).tolist() == ["科技"]

@@ -64,7 +64,7 @@ def test_lin_logistic(load):
 def test_lin_ridge(load, ones, errors):
     sets = [load(f"lin_mlf/hw4_{name}.dat") for name in ("train", "test")]
     sets = [(np.c_[np.ones(len(X)), X] if ones else X, y) for X, y in sets]
-    model = edulin.solve_regression(*sets[0], 11.26 / 200)
+    model = edulin.solve_regression(*sets[0], 11.26 / 200, fit_intercept=not ones)
     assert [model.error_rate(*data) for data in sets] == errors
 
 
@@ -158,7 +158,9 @@ def test_two_unsegmented_topics(course):
         text.load_topics(course / f"news_tnews/{name}.json", keep=["news_tech", "news_culture"])
         for name in ("train_few_all", "dev_few_all", "test_public")
     )
-    assert (accuracies((train[0] + dev[0], np.append(train[1], dev[1])), test) >= 0.795).all()
+    assert (
+        accuracies((train[0] + dev[0], np.append(train[1], dev[1])), test) >= [0.795, 0.81, 0.795]
+    ).all()
 
 
 def test_eighteen_topics(course):

@@ -94,3 +94,10 @@ def test_imports_have_no_cycle():
                 imported |= parts or {node.module} & graph.keys()
     order = list(TopologicalSorter(graph).static_order())  # raises on a cycle
     assert order.index("edulin.rules") < order.index("edulin.trainers")
+    knows_of_many_runs = {
+        name for name in graph if any("experiments" in part for part in graph[name])
+    }
+    assert not any(
+        name.startswith(("edulin.train", "edulin.trace", "edulin.kernels"))
+        for name in knows_of_many_runs
+    )

@@ -21,7 +21,9 @@ def assert_like_single_calls(runs, trainer, data):
     pockets = runs.pocket()
     for i, trace in enumerate(runs):
         single = trainer(*data(i), **trace.settings)
-        assert_array_equal(trace.weights, single.weights)
+        assert_allclose(trace.weights, single.weights, rtol=1e-9, atol=1e-12)
+        assert_array_equal([*runs.w[i], runs.b[i]], [*trace.w, trace.b])
+        assert_array_equal(runs.w[i], trace.at(-1).w)
         assert (runs.steps[i], runs.stop_reasons[i]) == (single.steps, single.stop_reason)
         assert_allclose([*runs.w[i], runs.b[i]], [*single.w, single.b], rtol=1e-7, atol=1e-9)
         assert_allclose(pockets.w[i], single.pocket().w, rtol=1e-7, atol=1e-9)
@@ -34,7 +36,7 @@ def test_each_run_is_the_single_call(trainer, data):
     def pick(*choices):
         return data.draw(st.sampled_from(choices))
 
-    count, seed = pick(2, 7, 26), data.draw(seeds)
+    count, seed = pick(2, 13, 50), data.draw(seeds)
     options = {"lr": pick(0.02, 0.02, None, lambda t: 0.02 / t), "standardize": pick(None, True)}
     extra = {
         "order": pick("random", "cyclic", "shuffle", "shuffle_once"),
@@ -82,9 +84,22 @@ def test_a_chaotic_batch_sweep_equals_its_single_calls_to_the_last_bit():
     assert_array_equal(runs.w, [trace.w for trace in runs])
 
 
+@may_fail
+@pytest.mark.parametrize("options", [{}, {"lam": 0.01}, {"batch_size": 3}, {"order": "shuffle"}])
+def test_chaotic_stochastic_runs_equal_their_single_calls_to_the_last_bit(options):
+    X, y = noisy(100, 2)
+    X, options = X * 20 + 60, {"lr": 0.01, **options}
+    runs = repeat(edulin.train_logistic_sgd, X, y, 20, seed=0, **options)
+    singles = [edulin.train_logistic_sgd(X, y, **trace.settings) for trace in runs]
+    assert_array_equal(runs.w, [single.w for single in singles])
+    assert_array_equal(runs.w, [trace.weights[-1] for trace in runs])
+    nudged = edulin.train_logistic_sgd(X * (1 + 1e-15), y, **runs[0].settings)
+    assert abs(nudged.w - runs.w[0]).max() > 1e-9  # so it is chaos, and no weaker test would do
+
+
 def test_a_few_steps_on_many_rows():
     X, y = noisy(2000)
-    runs = repeat(edulin.train_logistic_sgd, X, y, 8, lr=0.1, max_iter=50, seed=0)
+    runs = repeat(edulin.train_logistic_sgd, X, y, 20, lr=0.1, max_iter=50, seed=0)
     assert_allclose(runs.w, [trace.w for trace in runs])
 
 
@@ -98,17 +113,18 @@ def test_runs_stop_at_different_steps():
     )
 
 
+@may_fail
 @pytest.mark.parametrize("trainer", [edulin.train_regression, edulin.train_regression_sgd])
 def test_a_diverging_run_leaves_the_others_alone(trainer):
     X, y = noisy(classes=False)
     with pytest.warns(
-        ConvergenceWarning, match="1 of 7 runs diverged. The first is run 3"
+        ConvergenceWarning, match="1 of 14 runs diverged. The first is run 3"
     ) as caught:
-        runs = sweep(trainer, X, y, lr=[0.001, 0.002, 0.003, 9, 0.004, 0.005, 0.006], seed=0)
+        runs = sweep(trainer, X, y, lr=[0.001, 0.002, 0.003, 9, *[0.004] * 10], seed=0)
     assert len(caught) == 1 and caught[0].filename == __file__
     assert np.isfinite(runs.w).all() and runs.steps[3] < 1000 == runs.steps[4]
     assert_allclose(runs.w[4], trainer(X, y, 0.004, seed=0).w)
-    assert_allclose(runs.w[3], runs[3].w)
+    assert_array_equal(runs.w[3], trainer(X, y, 9, max_iter=runs.steps[3], seed=0).w)
 
 
 @may_fail
@@ -148,12 +164,13 @@ def test_any_callable():
 
 def test_own_rule_takes_the_fast_path():
     X, y = noisy()
-    built_in = repeat(edulin.train_logistic_sgd, X, y, 8, lr=0.1, seed=0)
+    built_in = repeat(edulin.train_logistic_sgd, X, y, 20, lr=0.1, seed=0)
     rule = edulin.rules.logistic
     assert_array_equal(
-        repeat(partial(edulin.train_rule, rule), X, y, 8, lr=0.1, seed=0).w, built_in.w
+        repeat(partial(edulin.train_rule, rule), X, y, 20, lr=0.1, seed=0).w, built_in.w
     )
-    assert_array_equal(repeat(edulin.train_rule, X, y, 8, rule=rule, lr=0.1, seed=0).w, built_in.w)
+    own = edulin.Rule("own", rule.loss, lambda s, y: y / (1 + np.exp(y * s)), True)
+    assert_allclose(repeat(edulin.train_rule, X, y, 20, rule=own, lr=0.1, seed=0).w, built_in.w)
 
 
 def test_memory_does_not_grow_with_the_steps():

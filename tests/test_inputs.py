@@ -138,7 +138,7 @@ def test_mixed_labels_come_back_as_given():
         ({"w_init": [1, 2, 3]}, "w_init has shape"),
         ({"w_init": [1, np.nan]}, "w_init has a missing"),
         ({"b_init": 1, "fit_intercept": False}, "no bias is fitted"),
-        ({"learning_rate": 1}, "no option 'learning_rate'. It has: lr"),
+        ({"learning_rate": 1}, "no option 'learning_rate'. edulin calls it lr. It has: lr"),
         ({"lr": 0.1, "max_iter": 10**12}, "limit is 50,000,000"),
     ],
 )
@@ -185,7 +185,7 @@ def test_a_huge_budget_is_fine_when_the_run_ends_early():
 
 
 def test_a_run_that_never_ends_early_is_refused_at_the_limit(monkeypatch):
-    monkeypatch.setattr("edulin.training.driver.MOST_STEPS", 500)
+    monkeypatch.setattr("edulin.training.budgets.MOST_STEPS", 500)
     with pytest.raises(ValueError, match="did not end early"):
         edulin.train_logistic(X, y, 0.1, max_iter=10**9, tol=1e-12)
 

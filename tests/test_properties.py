@@ -149,7 +149,7 @@ def test_decimals_agree_with_fractions(ties, seed, lr, power, first):
     assert (trace.rows.tolist(), trace.converged) == (rows, separated)
     assert_allclose([*trace.w, trace.b], theta, rtol=1e-9)
     many = edulin.repeat(
-        edulin.train_perceptron, X, y, 1 if first else 30, lr=lr, max_iter=200, **options
+        edulin.train_perceptron, X, y, 1 if first else 50, lr=lr, max_iter=200, **options
     )
     assert_allclose(many.w[-1], theta[:-1], rtol=1e-9)
     assert (many.steps == len(rows)).all()
@@ -249,6 +249,7 @@ def test_sparse_gives_the_dense_result(csr, trainer, variant):
 def test_sparse_pegasos_gives_the_dense_result(csr, bias, size):
     X, y = noisy(50, 30)
     X[X < 1] = 0
+    X[:, 3] += 5
     options = {
         "fit_intercept": bias,
         "batch_size": size,
@@ -260,7 +261,8 @@ def test_sparse_pegasos_gives_the_dense_result(csr, bias, size):
     assert_allclose(sparse.weights, dense.weights, atol=1e-9)
     assert_allclose(sparse.biases, dense.biases, atol=1e-9)
     assert_allclose(sparse.losses, dense.losses, atol=1e-9)
-    assert sparse.explain(1).splitlines()[:6] == dense.explain(1).splitlines()[:6]
+    for k in (1, 2, 9, 100, 500):
+        assert sparse.explain(k) == dense.explain(k)
 
 
 @may_fail

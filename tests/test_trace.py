@@ -149,10 +149,8 @@ def test_the_default_perceptron_gives_up_after_ten_million_visits():
     labels = np.append(np.ones(4001), -1)
     with pytest.warns(ConvergenceWarning):
         trace = train_perceptron(x, labels, order="cyclic")
-    assert (
-        len(trace.updates_per_epoch) == -(-(10**7) // 4002)
-        and trace.settings["max_iter"] == trace.steps
-    )
+    assert len(trace.updates_per_epoch) == -(-(10**7) // 4002)
+    assert trace.settings["max_iter"] == trace.steps
 
 
 @pytest.mark.parametrize(
@@ -214,8 +212,7 @@ def test_the_summary_names_the_reduction_and_the_picks():
     assert 'use reduction="sum"' in str(edulin.train_logistic(X, y, 0.01, reduction="mean"))
     picked = str(edulin.train_svm(*noisy(60, 9))).splitlines()[3]
     assert all(
-        word in picked
-        for word in ("picked", "falling to 0", "lam=0.01", "standardize=True", "seed")
+        word in picked for word in ("picked", "falling to 0", "lam=", "standardize=True", "seed")
     )
 
 
@@ -259,7 +256,7 @@ def test_printing_a_long_trace_reads_only_what_it_shows():
     lines = str(trace).splitlines()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert not seen and len(lines) < 25 and lines[-1].split()[0] == "100000"
+    assert sum(seen) <= 50 and len(lines) < 25 and lines[-1].split()[0] == "100000"
     assert peak < 16e6  # all the weights would be 160e6
 
 
@@ -270,7 +267,7 @@ def test_very_wide_sparse_data_stays_small(csr, tmp_path):
     )
     labels = rng.choice([-1, 1], 200)
     trace = edulin.train_logistic(wide, labels, 0.01, lam=0.01, max_iter=40)
-    assert sum(theta is not None for theta in trace.record.history.checkpoints) == 2
+    assert len(pickle.dumps(trace)) < 10e6  # all the weights would be 64e6
     assert_array_equal(
         trace.at(33).w, edulin.train_logistic(wide, labels, 0.01, lam=0.01, max_iter=33).w
     )

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.data.arrays import Array, dense
-from edulin.data.inputs import columns_of_ones
+from edulin.data.arrays import Array, dense, with_column
+from edulin.solvers.linear import apart, joined
 from edulin.training.record import Record
+from edulin.training.run import Run
 
 
 class Reading(NamedTuple):
@@ -18,9 +19,17 @@ class Reading(NamedTuple):
     by_visit: bool = False  # rows that changed nothing were left out
 
 
+def in_units_of_X(run: Run, theta: Array) -> Array:
+    return joined(*run.in_units_of_X(*apart(theta)))
+
+
+def in_own_units(run: Run, weights: Array) -> Array:
+    return joined(*run.in_own_units(*apart(weights)))
+
+
 def tables(record: Record, weights: Any, biases: Any) -> list[Array]:
     """The history with its bias last, for each place where the student may have put it."""
-    W, d = _numbers(weights, "weights"), record.data.shape[1]
+    W, d = _numbers(weights, "weights"), record.run.data.shape[1]
     if biases is not None:
         B = _numbers(biases, "biases")
         if B.shape != (len(W), 1):
@@ -33,14 +42,16 @@ def tables(record: Record, weights: Any, biases: Any) -> list[Array]:
     width, zeros = found[0].shape[1], np.zeros((len(W), 1))
     if width == d + 1:
         return found
-    if width == d and not record.data.has_bias:
-        ones = columns_of_ones(record.data.X)[:1]  # that column's weight is the student's bias
+    data = record.run.data
+    has_b = data.has_bias and data.schema.ones is None
+    if width == d and not has_b:
+        ones = [] if data.schema.ones is None else [data.schema.ones]  # its weight is the bias
         moved = [np.insert(table[:, :-1], j, table[:, -1], axis=1) for j in ones for table in found]
         if plain := [W] * (biases is None) + moved:
             return [np.hstack([table, zeros]) for table in plain]
     raise ValueError(
         f"Each row of weights has {W.shape[1]} number(s), but the trace has {d} weight(s) and "
-        f"{'a' if record.data.has_bias else 'no'} bias. Give a row for each step, with the bias "
+        f"{'a' if has_b else 'no'} bias. Give a row for each step, with the bias "
         "first, last or as biases=. If your program has no bias, train with fit_intercept=False."
     )
 
@@ -55,14 +66,14 @@ def _numbers(given: Any, name: str) -> Array:
 
 def readings(record: Record, table: Array) -> Iterator[Reading]:
     """With and without the start as its first row. A perceptron's may also list every visit."""
-    start, blur = record.space.to_model(record.job.theta), blur_of(record, table)
+    start, blur = joined(*record.run.in_units_of_X(*record.run.start))[None], blur_of(record, table)
     has_start = len(table) and (abs(table[0] - start[0]) <= blur[0] + 1e-6 * abs(start[0])).all()
     for skip in (1, 0) if has_start else (0,):
         weights, doubtful = np.vstack([start, table[skip:]]), bool(has_start and not skip)
         blurs, steps = np.vstack([0 * start, blur[skip:]]), np.arange(len(weights))
         yield Reading(weights, blurs, steps, doubtful)
         moved = np.append(True, (weights[1:] != weights[:-1]).any(axis=1))
-        if record.is_perceptron and not moved.all():
+        if record.run.settings.steps_on_mistakes and not moved.all():
             yield Reading(weights[moved], blurs[moved], steps[moved], doubtful, by_visit=True)
 
 
@@ -72,10 +83,11 @@ def blur_of(record: Record, table: Array) -> Array:
     Short numbers are no sign of rounding where the right ones are as short, as on integers.
     Nor are whole numbers, which are more likely to have been truncated.
     """
-    right = np.concatenate(list(record.weights(np.arange(min(record.history.steps, 200) + 1))))
-    if record.is_perceptron and not callable(record.settings.lr):
-        some = dense(record.job.Z[: 1 + 10**5 // table.shape[1]])
-        right = np.vstack([right, record.space.to_model(some * record.settings.lr)])
+    run, early = record.run, record.past(np.arange(min(record.steps, 200) + 1))
+    right = np.concatenate([joined(*run.in_units_of_X(*piece)) for piece in early])
+    if run.settings.steps_on_mistakes and not callable(run.settings.lr):
+        some = with_column(dense(run.problem.X[: 1 + 10**5 // table.shape[1]]), run.data.has_bias)
+        right = np.vstack([right, in_units_of_X(run, some * run.settings.lr)])
     table = np.where(abs(table) < 1e290, table, 0)
     blur = _blur(table, right, 1)
     for part in (slice(-1), slice(-1, None)):  # w and b may have been printed differently

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from edulin.checking.readings import Reading, blur_of, readings, tables
+from edulin.checking.readings import Reading, blur_of, in_units_of_X, readings, tables
 from edulin.checking.slips import ZERO_ONE, find_slip
 from edulin.checking.stepping import RIGHT
 from edulin.checking.walking import DescentWalk, Failure, Walk, walk_of
 from edulin.data.arrays import Array
 from edulin.show.explain import arithmetic
 from edulin.show.layout import counted, figure, vector
+from edulin.solvers.linear import apart, joined
 from edulin.trace import Trace
 from edulin.training.record import Record
 
@@ -80,9 +81,9 @@ def check(trace: Trace, weights: Any, biases: Any = None) -> Report:
 
 
 def _checkable(trace: Trace) -> Record:
-    if not isinstance(trace, Trace) or trace.record.settings.method.step == "newton":
+    if not isinstance(trace, Trace) or trace.record.run.settings.method.step == "newton":
         raise ValueError("The first argument must be the trace of one of the train_ functions.")
-    n, d = trace.record.data.shape
+    n, d = trace.record.run.data.shape
     if n * d > MOST_CELLS:
         raise ValueError(f"X is over the limit of {MOST_CELLS:,} cells. Check on fewer rows.")
     return trace.record
@@ -94,19 +95,19 @@ def _overflowed(walk: Walk, failure: Failure) -> bool:
 
 
 def _approval(walk: Walk, trace: Trace) -> Report:
-    if not walk.count and trace.steps and not walk.record.is_perceptron:
+    if not walk.count and trace.steps and not walk.on_mistakes:
         raise ValueError("The history holds no steps. Append a copy of the weights after each one.")
-    drawn = walk.record.is_one_row and walk.record.settings.is_random and trace.rule.classifies
+    drawn = walk.order.is_one_row and walk.order.is_random and trace.rule.classifies
     if drawn and isinstance(walk, DescentWalk) and (failure := walk.shuns_negatives()):
         return _report(walk, failure, f"No negative row has moved the weights so far. {ZERO_ONE}")
     words = f"OK: the rule holds for {counted(walk.count, 'step')}."
-    if not walk.record.is_perceptron and walk.count != trace.steps:
+    if not walk.on_mistakes and walk.count != trace.steps:
         words += f" (The trace took {trace.steps:,}.)"
     return Report(True, words)
 
 
 def _other_start(record: Record, layouts: list[Array]) -> Report | None:
-    start = record.space.to_model(record.job.theta[0])
+    start = joined(*record.run.in_units_of_X(*record.run.start))
     for table in layouts:
         if len(table) > 3 and (table[0] != start).any() and (table[1:] != table[0]).any():
             walk = walk_of(record, Reading(table, blur_of(record, table), np.arange(len(table))))
@@ -137,7 +138,7 @@ def _diagnosis(table: Array, failed: list[tuple[Walk, Failure]]) -> Report:
     walk, failure = failed[0]
     if _is_frozen(table[1:]):  # the start was copied, and the rest were not
         return _report(walk, failure, ALIASED)
-    if walk.record.settings.is_random and walk.job.order.batch_size > 1 and failure.k == 1:
+    if walk.order.is_random and walk.order.batch_size > 1 and failure.k == 1:
         raise ValueError(
             "Random mini-batches cannot be told from the weights. Train with your own batches "
             'as the order, such as order=[[0, 5], [3, 1]], or use order="cyclic" in both.'
@@ -155,26 +156,29 @@ def _is_frozen(rows: Array) -> bool:
 
 
 def _report(walk: Walk, failure: Failure, slip: str | None) -> Report:
-    record, reading, k = walk.record, walk.reading, failure.k
+    reading, k = walk.reading, failure.k
     stopped = k > walk.count
     step = int(reading.steps[-1] + 1 if stopped else reading.steps[k])
-    expected, actual = walk.space.to_model(failure.expected), reading.weights[min(k, walk.count)]
+    expected, actual = (
+        in_units_of_X(walk.run, failure.expected),
+        reading.weights[min(k, walk.count)],
+    )
     lines = [
         f"Step {step} is {'missing' if stopped else 'wrong'}.",
         *_side_by_side(expected, actual),
     ]
     if failure.rows is not None:
-        free = record.settings.is_random and record.is_one_row and not stopped
+        free = walk.order.is_random and walk.order.is_one_row and not stopped
         lines.append("No row gives your step. The nearest:" if free else "The rule's step:")
-        before, after = record.space.from_model(np.array([reading.weights[k - 1], expected]))
-        rates = walk.pace.rates[k - 1, 0], walk.pace.bias_rates[k - 1, 0]
-        lines += ["  " + line for line in arithmetic(record, failure.rows, before, after, *rates)]
+        before, after = apart(walk.theta[k - 1]), apart(failure.expected)
+        worked = arithmetic(walk.run, failure.rows, before, after, walk.rates[k - 1])
+        lines += ["  " + line for line in worked]
     lines.append(
         f"Likely slip: {slip}"
         if slip
         else "No known slip fits. Compare the arithmetic with yours, and keep a row for every step."
     )
-    if not record.space.is_plain:
+    if walk.run.space.changes:
         lines.append(
             "This trace trained on rescaled or centred features. For the book's rule verbatim, "
             "give lr, or for Pegasos pass fit_intercept=False."

@@ -28,16 +28,16 @@ def _slips(walk: Walk, failure: Failure) -> Slips:
     if failure.k > walk.count:
         return
     moved = (walk.theta[1:] != walk.theta[:-1]).any(axis=1)
-    signs = (abs(walk.job.y) == 1).all()
-    if signs and moved.any() and not (walk.record.is_perceptron and moved.all()):
+    signs = (abs(walk.problem.y) == 1).all()
+    if signs and moved.any() and not (walk.on_mistakes and moved.all()):
         yield ZERO_ONE, Variation(zero_one=True)
     yield from _in_the_size(walk)
     # Weights that never leave 0 are integers too, so then look at the bias first.
     for where in (_in_the_type, _in_the_bias)[:: 1 if moved.any() else -1]:
         yield from where(walk)
-    if walk.job.penalty.any():
+    if np.any(walk.problem.lam):
         yield from _in_the_shrinking(walk)
-    if walk.job.order.name != "all":
+    if not walk.order.uses_all_rows:
         yield from _in_the_timing(walk)
     yield from _in_the_rate(walk, failure)
 
@@ -47,38 +47,38 @@ def _strictly_wrong(s: Array, y: Array) -> Array:
 
 
 def _in_the_test(walk: Walk) -> Slips:
-    if walk.record.is_perceptron:
+    if walk.on_mistakes:
         words = (
             "The mistake test is a strict <. A score of 0 then never counts, so the weights never "
             "leave zero: test y*s <= 0."
         )
-        if not walk.theta.any() and (walk.pace.rates[0, 0] * walk.sizes).max() < 1:
+        if not walk.theta.any() and (walk.rates[0] * walk.sizes).max() < 1:
             words += " Or the weights are integers, which truncate updates this small to 0."
         yield words, Variation(pull=_strictly_wrong)
         for ties, rule in rules.PERCEPTRONS.items() if walk.count else ():
             words = f'A score of 0 counts as "{ties}". If that is meant, train with ties="{ties}".'
             yield words, Variation(pull=rule.pull)
-    elif walk.job.rule == rules.hinge:
+    elif walk.problem.rule.margin:
         words = "The margin is tested against 0, not 1: update when y*s < 1."
         yield words, Variation(pull=rules.perceptron_pull)
         yield words, Variation(pull=_strictly_wrong)
-    elif walk.job.rule == rules.logistic:
+    elif walk.problem.rule.probability:
         words = "The sign inside exp is flipped: the pull is y / (1 + exp(+y*s))."
         yield words, Variation(pull=lambda s, y: rules.logistic_pull(-s, y))
 
 
 def _in_the_size(walk: Walk) -> Slips:
-    order, size = walk.job.order, walk.job.order.batch_size
+    order, size = walk.order, walk.order.batch_size
     yield "The sign of the update is flipped, so it climbs the loss.", Variation(gain=-1)
     factors = {
         2.0: "The update has a stray factor of 2. Books differ: check the loss, or scale lr.",
         0.5: "The update has a stray factor of 1/2. Books differ: check the loss, or scale lr.",
     }
     if size > 1:
-        summed = order.name == "all" and walk.record.settings.reduction == "sum"
+        summed = order.uses_all_rows and walk.record.run.settings.reduction == "sum"
         yours, theirs = ("mean", "sum") if summed else ("sum", "mean")
         words = f"The step takes the {yours} over the rows where the trace takes their {theirs}."
-        words += f' If that is meant, train with reduction="{yours}".' * (order.name == "all")
+        words += f' If that is meant, train with reduction="{yours}".' * (order.uses_all_rows)
         factors[1 / size if summed else size] = words
     elif order.n > 2:
         factors[1 / order.n] = f"The step is divided by n = {order.n}, but it uses one row."
@@ -95,14 +95,14 @@ def _in_the_type(walk: Walk) -> Slips:
 
 
 def _in_the_bias(walk: Walk) -> Slips:
-    if not walk.bias:
+    if not walk.problem.has_bias:
         return
-    features = walk.record.data.shape[1] - (not walk.record.data.has_bias)
+    features = walk.run.data.X.shape[1]
     yield "The bias is frozen: it must move too, by lr*pull.", Variation(bias_gain=0)
     words = "The bias is updated once per feature: move its update out of the loop over features."
     yield words, Variation(bias_gain=features)
     yield "The sign of the bias' update is flipped.", Variation(bias_gain=-1)
-    yield "The bias' update leaves out lr.", Variation(bias_gain=1 / walk.pace.rates[0, 0])
+    yield "The bias' update leaves out lr.", Variation(bias_gain=1 / walk.rates[0])
     words = "The bias is shrunk with the weights, but the penalty is only for w."
     yield words, Variation(shrinks_bias=True)
 
@@ -117,8 +117,8 @@ def _in_the_shrinking(walk: Walk) -> Slips:
 
 
 def _in_the_timing(walk: Walk) -> Slips:
-    per_pass = walk.job.order.steps_per_pass
-    if walk.job.lrs.dtype == object:
+    per_pass = walk.order.steps_per_pass
+    if callable(walk.run.settings.lr):
         words = "t restarts with each pass, but it must keep counting across passes."
         yield words, Variation(clock=lambda k: (k - 1) % per_pass + 1)
         yield "t is one too large: the first step has t = 1.", Variation(clock=lambda k: k + 1)
@@ -134,10 +134,10 @@ def _in_the_rate(walk: Walk, failure: Failure) -> Slips:
     if failure.rows is None or walk.count < k + 3:
         return
     change, right = walk.theta[k] - before, failure.expected - before
-    if walk.record.is_one_row and walk.record.settings.is_random:
+    if walk.order.is_one_row and walk.order.is_random:
         moves = walk.pulls(RIGHT, k, None, k - 1)[0][:, None] * walk.Z
         alignment = np.nan_to_num(moves @ change / np.linalg.norm(moves, axis=1))
-        right = moves[alignment.argmax()] * walk.pace.rates[k - 1, 0]
+        right = moves[alignment.argmax()] * walk.rates[k - 1]
     factor = float(change @ right / (right @ right))
     if np.isfinite(factor) and factor:
         words = f"Every update has a stray factor of {figure(factor)}: check lr."

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from edulin.checking.readings import Reading
-from edulin.data.arrays import Array, dense, slices
-from edulin.data.inputs import columns_of_ones
-from edulin.data.space import CentredSparse, rescaled
-from edulin.kernels.pace import times
+from edulin import loop
+from edulin.checking.readings import Reading, in_own_units
+from edulin.data.arrays import Array, dense, slices, with_column
+from edulin.kernels.lockstep import RowPerRun
+from edulin.solvers.linear import joined
 from edulin.training.record import Record
+from edulin.training.schedules import Searched
 
 SLACK = 1e-6  # relative: enough for float32, and for sums taken in another order
 
@@ -42,55 +43,75 @@ class Steps:
     """A reading of the history, in the coordinates that the trace trained in."""
 
     def __init__(self, record: Record, reading: Reading) -> None:
-        self.record, self.reading, self.job, self.space = record, reading, record.job, record.space
-        if isinstance(self.space, CentredSparse):
-            self.space = rescaled(replace(record.data, Z=dense(record.data.Z)), False, True)
-        self.Z, self.count = dense(self.space.Z), len(reading.weights) - 1
-        self.sizes, self.theta = abs(self.Z), self.space.from_model(reading.weights)
-        self.pace = self.job.pace(0, self.count + 2)
+        self.record, self.reading, self.run = record, reading, record.run
+        self.problem, self.order, self.count = (
+            self.run.problem,
+            self.run.order,
+            len(reading.weights) - 1,
+        )
+        self.on_mistakes = self.run.settings.steps_on_mistakes
+        self.Z = with_column(dense(self.problem.X), self.problem.has_bias)  # θ is (w, b)
+        self.sizes, self.theta = abs(self.Z), in_own_units(self.run, reading.weights)
+        logged = record.log.rates[: self.count + 2]  # a picked rate is no formula of t alone
+        later = self.count + 2 if not isinstance(self.run.schedule, Searched) else len(logged)
+        self.rates = np.append(logged, self.run.rates(len(logged), later, None))
+        self.rates = np.append(self.rates, np.zeros(self.count + 2 - len(self.rates)))
         self.blur = self._blur()
-        # Where the student's bias is: last, or on a column of ones, or nowhere.
-        self.bias = [-1] if record.data.has_bias else columns_of_ones(record.data.X)[:1].tolist()
+        self._known: tuple[Any, Any, tuple[Array, Array]] = None, None, (self.rates, self.rates)
 
     def _blur(self) -> Array:
         """How far each of θ may be from the number that the student's program held."""
         blur = self.reading.blur
-        if not self.space.is_plain:
-            mixing = abs(self.space.from_model(np.eye(blur.shape[1])))
+        if self.run.space.changes:
+            mixing = abs(in_own_units(self.run, np.eye(blur.shape[1])))
             blur = (blur + SLACK * abs(self.reading.weights)) @ mixing
-        numbers = self.Z, self.theta, self.pace.rates
-        if self.record.is_perceptron and not any((values * 1024 % 1).any() for values in numbers):
+        else:
+            blur = in_own_units(self.run, blur)
+        numbers = self.Z, self.theta, self.rates
+        if self.on_mistakes and not any((values * 1024 % 1).any() for values in numbers):
             return blur  # sums of halves and quarters are exact in floats, so a tie is a tie
         peaks = np.fmax.accumulate(abs(self.theta))
-        dust = 1e-7 * peaks.max(axis=1, keepdims=True)
-        return np.asarray(blur + SLACK * (abs(self.theta) + peaks / 100 + dust))
+        least = 1e-7 * peaks.max(axis=1, keepdims=True)
+        return np.asarray(blur + SLACK * (abs(self.theta) + peaks / 100 + least))
 
     def targets(self, how: Variation) -> Array:
-        return np.asarray((self.job.y[0] + 1) / 2 if how.zero_one else self.job.y[0])
+        return np.asarray((self.problem.y + 1) / 2 if how.zero_one else self.problem.y)
 
     def pulls(self, how: Variation, k: int, rows: Array | None, source: int) -> tuple[Array, Array]:
         """Step k's pulls, by row `source`, at the two ends of what each score may have been."""
         chosen = slice(None) if rows is None else rows
-        theta, pull = self.theta[source], how.pull or self.job.rule.pull
+        theta, pull = self.theta[source], how.pull or self.problem.rule.pull
         theta = theta * self._factors(how, k)[0] if how.scores_after_shrinking else theta
         s, doubt = self.Z[chosen] @ theta, self.sizes[chosen] @ self.blur[source]
         y = self.targets(how)[chosen]
         return 1.0 * pull(s - doubt, y), 1.0 * pull(s + doubt, y)
 
+    def _step(self, how: Variation, k: int, theta: Array, moves: Array) -> Array:
+        """The loop's own step k from θ, for each of several moves pull·z, with this variation."""
+        lr, count = self.rates[how.clock(k) - 1], len(moves)
+        lam = how.penalty * self.problem.lam * np.ones(len(theta) - 1)
+        lams = np.outer(lam, moves.any(axis=1) if how.shrinks_only_when_pulled else np.ones(count))
+        b = theta[-1] * (1 - how.rate * lr * lams.max(axis=0, initial=0) * how.shrinks_bias)
+        bias_lr = how.rate * how.bias_gain * self.run.bias_rates(lr) * moves[:, -1]
+        X, w = (
+            RowPerRun(moves[None, :, :-1], np.arange(count)[None]),
+            np.tile(theta[:-1], (count, 1)),
+        )
+        b = loop.step(X, 0, w, b, np.full(count, how.gain), how.rate * lr, bias_lr, lams)
+        return joined(w, b)
+
     def _factors(self, how: Variation, k: int) -> tuple[Array, Array]:
         """What step k multiplies θ by, and what it multiplies pull·z by."""
-        t, ones = how.clock(k) - 1, np.ones(self.Z.shape[1])
-        keep = 1 - how.rate * self.pace.rates[t, 0] * how.penalty * self.pace.penalty[0]
-        gains = how.rate * how.gain * times(ones, self.pace.rates[t, 0], self.pace.bias_rates[t, 0])
-        gains[self.bias] *= how.bias_gain
-        return times(ones, keep, keep[0] if how.shrinks_bias else 1), gains
+        if self._known[0] != (key := (id(how), self.rates[how.clock(k) - 1])):
+            zeros, ones = np.zeros((1, self.Z.shape[1])), np.ones((1, self.Z.shape[1]))
+            gains = self._step(how, k, zeros[0], ones)[0]
+            keeps = self._step(replace(how, gain=0), k, ones[0], ones)[0]
+            self._known = key, how, (keeps, gains)
+        return self._known[2]
 
     def after(self, how: Variation, k: int, moves: Array) -> Array:
         """θ after step k, for each of several moves pull·z."""
-        keeps, gains = self._factors(how, k)
-        if how.shrinks_only_when_pulled:
-            keeps = np.where(moves.any(axis=1, keepdims=True), keeps, 1)
-        theta: Array = keeps * self.theta[k - 1] + gains * moves
+        theta = self._step(how, k, self.theta[k - 1], moves)
         if how.truncated:
             theta[:, how.truncated] = np.trunc(theta[:, how.truncated].round(9))
         return theta

@@ -8,8 +8,7 @@ import numpy as np
 from edulin.checking.readings import Reading
 from edulin.checking.stepping import RIGHT, SLACK, Steps, Variation
 from edulin.data.arrays import Array
-from edulin.engine.perceptron import visit_budget
-from edulin.training.orders import Visitor
+from edulin.training.orders import Visits
 from edulin.training.record import Record
 
 
@@ -33,31 +32,33 @@ class Walk(Steps, ABC):
 
 
 def walk_of(record: Record, reading: Reading) -> Walk:
-    return (PerceptronWalk if record.is_perceptron else DescentWalk)(record, reading)
+    return (PerceptronWalk if record.run.settings.steps_on_mistakes else DescentWalk)(
+        record, reading
+    )
 
 
 class DescentWalk(Walk):
     def first_failure(
         self, how: Variation, first: int = 1, last: int | None = None
     ) -> Failure | None:
-        order, visitor = self.job.order, Visitor(self.job.order, self.job.seeds)
-        free = self.record.is_one_row and (self.record.settings.is_random or how.any_order)
+        order, visits = self.order, Visits(self.order, self.run.seed)
+        free = self.order.is_one_row and (self.order.is_random or how.any_order)
         for k in range(first, (self.count if last is None else last) + 1):
-            edges = order.edges(k - 1, 1).tolist()
-            if len(edges) < 2:  # the given rows have run out
-                return Failure(k, None, self.theta[k - 1])
-            rows = None if free or order.name == "all" else visitor.rows(*edges)[:, 0]
+            if order.given is not None and k > self.run.most_steps:
+                return Failure(k, None, self.theta[k - 1])  # the given rows have run out
+            edges = order.edges(k - 1, k).tolist()
+            rows = None if free or order.uses_all_rows else visits.rows(*edges)
             source = k - 1 - how.stale * ((k - 1) % order.steps_per_pass)
-            if failure := self._step(how, k, rows, *self.pulls(how, k, rows, source)):
+            if failure := self._judge(how, k, rows, *self.pulls(how, k, rows, source)):
                 return failure
         return None
 
-    def _step(
+    def _judge(
         self, how: Variation, k: int, rows: Array | None, low: Array, high: Array
     ) -> Failure | None:
         chosen = slice(None) if rows is None else rows
         numbers, pulls = np.arange(len(low)) if rows is None else rows, (low + high) / 2
-        if self.record.is_one_row:
+        if self.order.is_one_row:
             fits = self.fitting_rows(how, k, numbers, low, high, just_one=True)
             return None if fits else self.nearest(k, numbers, pulls)
         move = pulls[None] @ self.Z[chosen] / len(pulls)
@@ -70,7 +71,7 @@ class DescentWalk(Walk):
         some row that is already right. But no fair draw misses the wrong negatives for long."""
         if self.first_failure(Variation(zero_one=True)) is not None:
             return None
-        negatives, chance = np.flatnonzero(self.job.y[0] < 0), 1.0
+        negatives, chance = np.flatnonzero(self.problem.y < 0), 1.0
         for k in range(1, self.count + 1):
             low, high = self.pulls(RIGHT, k, negatives, k - 1)
             missed = np.delete(
@@ -129,12 +130,12 @@ class PerceptronWalk(Walk):
         return None
 
     def _may_stop(self, due: int | None) -> bool:
-        settings = self.record.settings
-        uncounted = settings.epochs is not None and settings.is_random  # its visits are not shown
+        settings = self.record.run.settings
+        uncounted = settings.epochs is not None and self.order.is_random  # its visits are not shown
         return (
             due is None
-            or due >= visit_budget(self.job)
-            or self.count >= self.job.steps
+            or due >= self.run.most_visits
+            or self.count >= self.run.most_steps
             or uncounted
         )
 
@@ -145,15 +146,20 @@ class PerceptronWalk(Walk):
             if place.seen < len(stale):
                 return Options(stale, Place(place.seen + 1, place.source), 0)
             return Options(np.flatnonzero(maybe), Place(1, k - 1), 0 if surely.any() else None)
-        if how.any_order or self.record.settings.is_random:
+        if how.any_order or self.order.is_random:
             return Options(np.flatnonzero(maybe), place, 0 if surely.any() else None)
-        order = self.job.order
+        order = self.order
         queue = np.roll(np.arange(order.n), 0 if order.name == "first" else -place.seen)
-        queue = queue if order.given is None else order.given[place.seen :]
+        queue = queue if order.given is None else self._given_from(place.seen)
         sure = np.flatnonzero(surely[queue])[:1].tolist()
         legal = np.flatnonzero(maybe[queue[: sure[0] + 1] if sure else queue])
         places = [Place(place.seen + at + 1) for at in legal.tolist()]
         return Options(queue[legal], places, place.seen + sure[0] if sure else None)
+
+    def _given_from(self, seen: int) -> Array:
+        """The rows of the caller's own order that are still to come, up to one lap of them."""
+        left = self.run.most_visits - seen
+        return np.roll(np.asarray(self.order.given), -seen)[:left]
 
     def _mistakes(self, how: Variation, k: int, source: int) -> tuple[Array, Array]:
         """The rows that may be mistakes, and those that surely are."""

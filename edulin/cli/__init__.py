@@ -1,7 +1,6 @@
 """The command line: `edulin demo`, `edulin train` and `edulin text`."""
 
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,21 +8,7 @@ from collections.abc import Sequence
 from edulin import __version__
 from edulin.cli import demo, topics, train
 from edulin.cli.common import Parser
-
-_SETTING = re.compile(
-    r"""\b(lam|reduction|target|columns|skip|encoding|order|ties|test_size)"""
-    r"""=(\[(?:\d|'[^'\\]*'|, )*\]|'[^'\\]*'|"\w*"|[\w.-]*\w)"""
-)
-_IN_THE_SHELL = {
-    "standardize=True": "--standardize",
-    "fit_intercept=True": "--fit-intercept",
-    "--test_size": "--split",
-    "pocket()": "--pocket",
-    "`columns`": "--columns",
-    " max_iter": " --max-iter",
-    "edulin.text.load_topics": "edulin text",
-    "train_regression or solve_regression": "the rule regression or solve-regression",
-}
+from edulin.data.advice import message_of
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -60,14 +45,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _say(kind: str, message: object) -> None:
+def _say(kind: str, problem: BaseException | str) -> None:
     """Print a message of the library's, with its advice spelled as flags."""
-    words = _SETTING.sub(_as_flag, str(message))
-    for python, shell in _IN_THE_SHELL.items():
-        words = words.replace(python, shell)
-    print(f"edulin: {kind}: {words}", file=sys.stderr)
-
-
-def _as_flag(found: re.Match[str]) -> str:
-    values = [a or b for a, b in re.findall(r"'([^']+)'|([\w.-]+)", found[2])]
-    return " ".join([f"--{found[1]}", *(f'"{v}"' if " " in v else v for v in values)])
+    print(f"edulin: {kind}: {message_of(problem).shell}", file=sys.stderr)

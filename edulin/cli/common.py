@@ -48,7 +48,7 @@ def confusion_table(truth: Array, guess: Array) -> str:
     else:
         header = labels
     rows = [[label, *map(str, row)] for label, row in zip(labels, counts, strict=True)]
-    return layout.text(layout.Table(["true \\ predicted", *header], rows))
+    return layout.text(layout.Grid(["true \\ predicted", *header], rows))
 
 
 def save_figure(ax: Any, path: Path) -> None:

@@ -95,7 +95,7 @@ def show(lesson: Lesson) -> None:
         counts = metrics.confusion_matrix(lesson.y, guess)
         figures = counts.trace() / counts.sum(), *metrics.by_class(counts).mean(axis=1)
         rows.append([name, *(f"{value:.3f}" for value in figures)])
-    print(layout.text(layout.Table(["", "accuracy", "precision", "recall", "F1"], rows)))
+    print(layout.text(layout.Grid(["", "accuracy", "precision", "recall", "F1"], rows)))
     print("(precision, recall and F1 are means over the topics)")
     print("\nThe SVM's confusion matrix:", confusion_table(lesson.y, guess), sep="\n")
     print("\nIts most telling words:")

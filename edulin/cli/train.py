@@ -5,19 +5,22 @@ import math
 import warnings
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import edulin
 from edulin.cli.common import add_command, confusion_table, plotting, save_figure, wants_bar
+from edulin.data.advice import message_of, option
 from edulin.data.arrays import Array
 from edulin.data.labels import as_column, find_classes
+from edulin.data.table import Table
 from edulin.data.values import read_seed
 from edulin.experiments.one_vs_rest import OneVsRest
 from edulin.files.saving import replacing
-from edulin.files.tables import Table
 from edulin.show.layout import figure
-from edulin.trainers import METHODS
+from edulin.training.settings import OPTIONS
+from edulin.training.signatures import options_of
 
 RULES: dict[str, Any] = {
     "perceptron": edulin.train_perceptron,
@@ -31,24 +34,15 @@ RULES: dict[str, Any] = {
     "solve-regression": edulin.solve_regression,
 }
 FORMATS = (".png", ".svg", ".pdf", ".jpg", ".gif")
-SWITCH = {"action": BooleanOptionalAction}
-OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
-    "lr": ({"type": float}, "the learning rate; leave it out and edulin picks the settings"),
-    "lam": ({"type": float}, "the penalty (lam/2)*|w|^2"),
-    "max_iter": ({"type": int}, "the budget in steps"),
-    "epochs": ({"type": int}, "or in passes over the rows"),
-    "order": ({}, "random, cyclic, shuffle, shuffle_once, first, or rows such as 0,2,2"),
-    "ties": ({}, "for the perceptron, a score of 0 is: mistake, positive or negative"),
-    "reduction": ({}, "a batch step takes the rows' sum (the default) or mean"),
-    "batch_size": ({"type": int}, "rows in a mini-batch"),
-    "tol": ({"type": float}, "stop once a pass moves the weights by less"),
-    "target_loss": ({"type": float}, "stop once J is under this"),
-    "w_init": ({"type": float, "nargs": "+"}, "the starting weights"),
-    "b_init": ({"type": float}, "the starting bias"),
-    "fit_intercept": (SWITCH, "fit a bias (by default, unless a column is all ones)"),
-    "standardize": (SWITCH, "train on standardised features"),
-    "precondition": (SWITCH, "even out the directions of X"),
-    "seed": ({"type": int}, "for the order of the rows and the split"),
+FLAGS: dict[str, dict[str, Any]] = {  # how the shell gives each option
+    **{name: {"type": float} for name in ("lr", "lam", "tol", "target_loss", "b_init")},
+    **{name: {"type": int} for name in ("max_iter", "epochs", "batch_size", "seed")},
+    **{name: {} for name in ("order", "ties", "reduction")},
+    "w_init": {"type": float, "nargs": "+"},
+    **{
+        name: {"action": BooleanOptionalAction}
+        for name in ("fit_intercept", "standardize", "precondition")
+    },
 }
 EXAMPLES = """
   edulin train perceptron points.txt --order cyclic --trace steps.csv
@@ -79,8 +73,8 @@ def add_to(commands: Any) -> None:
     testing.add_argument("--test", metavar="FILE", help="a table to test on")
     testing.add_argument("--split", type=float, metavar="SHARE", help="test on this share of FILE")
     training = parser.add_argument_group("the trainer")
-    for name, (how, words) in OPTIONS.items():
-        training.add_argument("--" + name.replace("_", "-"), help=words, **how)
+    for name in filter(FLAGS.__contains__, OPTIONS):
+        training.add_argument(option(name).shell, help=OPTIONS[name].meaning, **FLAGS[name])
     output = parser.add_argument_group("the result")
     output.add_argument(
         "--pocket", action="store_true", help="use the weights with the fewest errors"
@@ -120,19 +114,6 @@ def run(given: Namespace) -> None:
         _show(result, model, sets, scores)
 
 
-class _Named:
-    """An array with a name or column names, which the door reads as it would pandas' own."""
-
-    dtypes = (object,)
-
-    def __init__(self, values: Array, **names: Any) -> None:
-        self.values = values
-        vars(self).update(names)
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
-        return self.values
-
-
 def _read(given: Namespace) -> tuple[Table, Sets]:
     def load(path: str) -> Table:
         return edulin.load_table(
@@ -160,13 +141,13 @@ def _read(given: Namespace) -> tuple[Table, Sets]:
 
 
 def _train(given: Namespace, table: Table, X: Any, y: Any) -> Any:
-    options = {name: value for name in OPTIONS if (value := getattr(given, name)) is not None}
+    options = {name: value for name in FLAGS if (value := getattr(given, name)) is not None}
     if options.get("order", "x")[:1].isdigit():
         options["order"] = [
             int(row) if row.isdigit() else row for row in options["order"].split(",")
         ]
     trainer = RULES[given.rule]
-    known = METHODS[trainer].options if trainer in METHODS else ("lam", "fit_intercept")
+    known = options_of(trainer)
     for name in sorted(options.keys() - {"seed", *known}):
         raise ValueError(f"{given.rule} has no option --{name.replace('_', '-')}. Leave it out.")
     options["progress"] = wants_bar(max(X.size, given.max_iter or 0, (given.epochs or 0) * len(X)))
@@ -176,12 +157,11 @@ def _train(given: Namespace, table: Table, X: Any, y: Any) -> Any:
         raise ValueError(f"{given.rule} takes no steps. Leave out --trace and --pocket.")
     if given.trace and many:
         raise ValueError("--trace saves a single run, so it needs at most two classes.")
-    if table.target_name:
-        X, y = _Named(X, columns=table.names), _Named(y, name=table.target_name)
+    X = replace(table, X=X, y=y)
     with warnings.catch_warnings(record=True) as caught:
         result = edulin.one_vs_rest(trainer, X, y, **options) if many else trainer(X, y, **options)
     if "diverged" in (result.runs.stop_reasons if many else [getattr(result, "stop_reason", "")]):
-        raise ValueError(caught[-1].message)
+        raise ValueError(message_of(caught[-1].message))
     for warning in caught:
         if not (given.pocket and "pocket()" in str(warning.message)):
             warnings.warn(warning.message, stacklevel=1)

@@ -41,12 +41,12 @@ class Message(str):
     shell: str
 
     def __new__(cls, *parts: "str | Spelling") -> Self:
-        message = super().__new__(cls, "".join(getattr(part, "python", part) for part in parts))  # type: ignore[arg-type]
-        message.shell = "".join(getattr(part, "shell", part) for part in parts)  # type: ignore[arg-type]
+        message = super().__new__(cls, "".join(getattr(part, "python", part) for part in parts))
+        message.shell = "".join(getattr(part, "shell", part) for part in parts)
         return message
 
 
-def message_of(error: BaseException) -> Message:
+def message_of(error: BaseException | str) -> Message:
     """What an error or a warning says, with its options if it knows them."""
-    said = error.args[0] if error.args else None
+    said = error if isinstance(error, str) else next(iter(error.args), None)
     return said if isinstance(said, Message) else Message(str(error))

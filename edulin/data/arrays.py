@@ -1,6 +1,5 @@
 """Names for array types, and the few operations that differ between dense and sparse."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +7,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a numpy array or a scipy CSR array; scipy may not be installed
+Weights: TypeAlias = tuple[Array, Any]  # w and b
+EPSILON = float(np.finfo(float).eps)
 
 
 def is_sparse(X: object) -> bool:
@@ -30,6 +31,11 @@ def read_only(values: Array) -> Array:
     return values
 
 
+def row_size(X: Matrix) -> int:
+    """How many numbers a row stores, on average, and at least 1."""
+    return max(int(X.size // X.shape[0]), 1)
+
+
 def total_length(X: Matrix) -> float:
     """The Euclidean length of all of X at once, which no row or entry exceeds."""
     values = X.data if is_sparse(X) else X.ravel(order="K")
@@ -45,24 +51,30 @@ def squared_lengths(X: Matrix) -> Array:
 def column_peaks(X: Matrix) -> Array:
     """The largest absolute value in each column."""
     if not is_sparse(X):
-        return np.asarray(np.maximum(X.max(axis=-2), -X.min(axis=-2)))
+        return np.asarray(np.maximum(X.max(axis=0), -X.min(axis=0)))
     peaks = np.zeros(X.shape[1])
     np.maximum.at(peaks, X.indices, abs(X.data))
     return peaks
 
 
-def with_column(X: Matrix, value: Array | float) -> Matrix:
-    """A copy of X with a column added last. A sparse row stores it even when it is 0."""
-    n, d = X.shape
+def count_nonzero(X: Matrix) -> Array:
+    """How many values in each column are not 0."""
     if is_sparse(X):
-        data, columns = (
-            np.insert(X.data, X.indptr[1:], value),
-            np.insert(X.indices, X.indptr[1:], d),
-        )
-        starts = X.indptr + np.arange(n + 1, dtype=X.indptr.dtype)
-        return type(X)((data, columns, starts), shape=(n, d + 1))
-    Z = np.empty((n, d + 1))
-    Z[:, :d], Z[:, d] = X, value
+        return np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
+    return np.asarray(np.count_nonzero(X, axis=0))
+
+
+def times_columns(X: Matrix, factors: Array) -> Matrix:
+    """A copy of X with each column multiplied by its factor."""
+    if not is_sparse(X):
+        return X * factors
+    return type(X)((X.data * factors[X.indices], X.indices, X.indptr), shape=X.shape)
+
+
+def with_column(X: Array, value: Array | float) -> Array:
+    """A copy of dense X with a column added last."""
+    Z = np.empty((len(X), X.shape[1] + 1))
+    Z[:, :-1], Z[:, -1] = X, value
     return Z
 
 
@@ -70,15 +82,3 @@ def slices(count: int, size: int) -> list[slice]:
     """Cut range(count) into pieces of `size`, to keep temporary arrays small."""
     size = max(size, 1)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
-def once_each(measure: Callable[[Array], Array], rows: Array) -> Array:
-    """measure(rows), without measuring again a row that equals the one before it."""
-    new = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
-    return np.asarray(measure(rows[new])[new.cumsum() - 1])
-
-
-def models_at_once(n: int, d: int) -> int:
-    """How many models to score in one product: few enough to stay in the cache, unless X is so
-    wide that reading it again costs more."""
-    return max(2**16 // n, min(d, 64, 2**22 // n))

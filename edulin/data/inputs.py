@@ -1,15 +1,17 @@
-"""The one door: whatever the caller has becomes finite floats, or gets a clear error."""
+"""Whatever the caller has becomes finite floats, or gets a clear error."""
 
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, dense, is_sparse, read_only, total_length, with_column
+from edulin.data.advice import Message, option
+from edulin.data.arrays import Array, Matrix, Weights, dense, is_sparse, read_only, total_length
 from edulin.data.labels import as_column, is_missing, signs, two_classes
+from edulin.data.table import Table
+from edulin.data.values import flag
 from edulin.extras import require
 
 LARGEST = 1e150  # the square of anything larger overflows
@@ -17,44 +19,88 @@ Names = tuple[str, ...] | None
 
 
 @dataclass(frozen=True, eq=False)
+class Schema:
+    """What a model remembers of its training data, so that it takes new data as they are."""
+
+    classes: Array | None = None  # the caller's labels for −1 and +1
+    names: Names = None  # of the columns
+    target_name: str | None = None
+    ones: int | None = None  # the column of ones, if its weight is the bias
+
+    def take_out_bias(self, w: Array, b: Any) -> Weights:
+        """The caller's weights as the rules see them: the bias is b, wherever it stood."""
+        if self.ones is None:
+            return w, b
+        return np.delete(w, self.ones, axis=-1), b + w[..., self.ones]
+
+    def put_back_bias(self, w: Array, b: Any) -> Weights:
+        if self.ones is None:
+            return w, b
+        return np.insert(w, self.ones, b, axis=-1), np.zeros(np.shape(b))[()]
+
+
+@dataclass(frozen=True, eq=False)
 class Data:
     """A private copy of the training data."""
 
-    Z: Matrix  # X and a last column for the bias: ones, or zeros when no bias is fitted
+    X: Matrix  # without a column of ones that stands for the bias
     y: Array  # ±1 for a classifier
-    classes: Array | None  # the caller's labels for −1 and +1
-    names: Names  # of the columns
-    target_name: str | None
     has_bias: bool
-
-    @property
-    def X(self) -> Matrix:
-        return self._sparse_X if is_sparse(self.Z) else self.Z[:, :-1]
-
-    @cached_property
-    def _sparse_X(self) -> Matrix:
-        return self.Z[:, :-1]
+    schema: Schema
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.Z.shape[0], self.Z.shape[1] - 1
+        """Of X as it was given."""
+        return self.X.shape[0], self.X.shape[1] + (self.schema.ones is not None)
+
+    def label(self, row: int) -> object:
+        """The row's y as the caller gave it."""
+        y, classes = self.y[row], self.schema.classes
+        return y.item() if classes is None else classes.item(int(y > 0))
 
 
 def read_data(
     X: Any, y: Any, classifies: bool, fit_intercept: bool | None, classes: Array | None = None
 ) -> Data:
-    """Check and copy training data. With `fit_intercept=None`, a column of ones is the bias."""
+    """Check and copy training data."""
     features = read_features(X)
+    require_paired(X, y)
     targets, classes = read_targets(y, features.shape[0], classifies, classes)
-    has_bias = wants_bias(features, fit_intercept)
-    Z = with_column(features, float(has_bias))
-    name = getattr(y, "name", None)
-    name = name if isinstance(name, str) else None
-    return Data(Z, read_only(targets.copy()), classes, column_names(X), name, has_bias)
+    has_bias, ones = find_bias(features, fit_intercept)
+    name = X.target_name if isinstance(X, Table) else getattr(y, "name", None)
+    schema = Schema(classes, column_names(X), name if isinstance(name, str) else None, ones)
+    own = features.copy() if ones is None else without_column(features, ones)
+    return Data(own, read_only(targets.copy()), has_bias, schema)
+
+
+def find_bias(X: Matrix, fit_intercept: bool | None) -> tuple[bool, int | None]:
+    """Whether there is a bias, and which column of ones stands for it, if any."""
+    if fit_intercept is not None:
+        return flag("fit_intercept", fit_intercept), None
+    return True, next(iter(columns_of_ones(X).tolist()), None)
+
+
+def without_column(X: Matrix, column: int | None) -> Matrix:
+    if column is None:
+        return X
+    others = np.delete(np.arange(X.shape[1]), column)
+    return X[:, others] if is_sparse(X) else X.take(others, axis=1)
+
+
+def require_paired(first: Any, second: Any) -> None:
+    """Rows are paired by position, which is surely not meant if pandas' labels say otherwise."""
+    if not (hasattr(first, "iloc") and hasattr(second, "iloc")) or len(first) != len(second):
+        return
+    if not first.index.equals(second.index) and first.index.isin(second.index).all():
+        raise ValueError(
+            "The two have the same index in different orders, so their rows do not pair up. "
+            "Pair them by index with y.loc[X.index], or by position with y.to_numpy()."
+        )
 
 
 def read_features(X: Any) -> Matrix:
     """X as a 2-D float array or CSR array. It may share memory with X, so never write to it."""
+    X = X.X if isinstance(X, Table) else X
     values = _sparse_numbers(X) if is_sparse(X) else read_numbers(X, "X")
     if values.ndim not in (1, 2):
         raise ValueError(
@@ -79,9 +125,9 @@ def read_targets(
     return signs(column, classes), classes
 
 
-def read_like(X: Any, d: int, names: Names) -> Matrix:
-    """New rows for a model that was trained on d columns with these names."""
-    features, given = read_features(X), column_names(X)
+def read_like(X: Any, d: int, schema: Schema) -> Matrix:
+    """New rows for a model that was trained on d columns."""
+    features, given, names = read_features(X), column_names(X), schema.names
     if names and given and given != names:
         raise ValueError(
             f"X has the columns {list(given)}, but the model was trained on {list(names)}. "
@@ -94,21 +140,29 @@ def read_like(X: Any, d: int, names: Names) -> Matrix:
         raise ValueError(
             f"X has {features.shape[1]} column(s), but the model was trained on {d}. {remedy}"
         )
+    if schema.ones is not None:
+        _require_ones(dense(features[:, [schema.ones]]).ravel(), schema.ones)
     return features
 
 
+def _require_ones(values: Array, column: int) -> None:
+    for row in np.flatnonzero(abs(values - 1) > 1e-9)[:1]:
+        raise ValueError(
+            Message(
+                f"Column {column} was 1 in every training row, so its weight is the bias, but in "
+                f"row {row} it is {values[row]:g}. If it is an ordinary feature, train with ",
+                option("fit_intercept", True),
+                ".",
+            )
+        )
+
+
 def column_names(X: Any) -> Names:
+    if isinstance(X, Table):
+        return tuple(X.names) if X.target_name else None
     if hasattr(X, "columns"):
         return tuple(map(str, X.columns))
     return (X.name,) if isinstance(getattr(X, "name", None), str) else None
-
-
-def wants_bias(X: Matrix, fit_intercept: bool | None) -> bool:
-    if fit_intercept is None:
-        return not len(columns_of_ones(X))
-    if not isinstance(fit_intercept, bool | np.bool_):
-        raise ValueError(f"fit_intercept must be True or False, not {fit_intercept!r}.")
-    return bool(fit_intercept)
 
 
 def columns_of_ones(X: Matrix) -> Array:

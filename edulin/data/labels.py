@@ -1,9 +1,11 @@
 """The caller's labels, and the ±1 that the rules see."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
+from edulin.data.advice import Message, Spelling
 from edulin.data.arrays import Array, read_only
 
 
@@ -78,10 +80,9 @@ def find_classes(column: Array) -> Array:
         row = int(np.argmax(~np.isfinite(column) | np.iscomplex(column)))
         raise ValueError(f"y has {column[row]} at row {row}. Labels cannot be infinite or complex.")
     if len(classes) > 2 and classes.dtype.kind == "f" and (classes % 1).any():
-        raise ValueError(
-            f"y is continuous ({len(classes)} values: {listed(classes)}), not labels. "
-            "Use regression: train_regression or solve_regression."
-        )
+        words = f"y is continuous ({len(classes)} values: {listed(classes)}), not labels. "
+        instead = Spelling("train_regression or solve_regression", "regression or solve-regression")
+        raise ValueError(Message(words, "Use regression: ", instead, "."))
     return read_only(classes if len(classes) > 1 else _with_opposite(classes))
 
 
@@ -107,9 +108,13 @@ def two_classes(column: Array) -> Array:
 
 def class_numbers(column: Array, classes: Array) -> Array:
     """The position of each label in `classes`."""
-    numbers = np.full(len(column), -1)
-    for number, label in enumerate(classes):
-        numbers[column == label] = number
+    if len(classes) > 8:  # look each label up, instead of comparing with every class
+        place = {label: number for number, label in enumerate(classes.tolist())}
+        numbers = np.fromiter(map(place.get, column.tolist(), repeat(-1)), np.intp, len(column))
+    else:
+        numbers = np.full(len(column), -1)
+        for number, label in enumerate(classes):
+            numbers[column == label] = number
     if numbers.min() < 0:
         row = int(numbers.argmin())
         raise ValueError(

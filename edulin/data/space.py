@@ -1,134 +1,153 @@
 """The coordinates that a run trains in, and the way back to the units of X.
 
-The kernels see rows z, whose last entry stands for the bias, and weights θ with z·θ = w·x + b.
-With the book's settings z is just (x, 1) and θ is (w, b).
+With the book's settings there is no change at all. Otherwise the rows are centred, scaled or
+turned, and each such change says what it does to the weights, so that the scores stay the same.
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, column_peaks, is_sparse, with_column
-from edulin.data.inputs import Data, columns_of_ones
+from edulin.data.arrays import (
+    EPSILON,
+    Array,
+    Matrix,
+    Weights,
+    count_nonzero,
+    dense,
+    is_sparse,
+    times_columns,
+)
+
+
+class Change(Protocol):
+    def back(self, w: Array, b: Any) -> Weights:
+        """Weights for the new rows as weights for the old ones."""
+
+    def forward(self, w: Array, b: Any) -> Weights:
+        """And the other way."""
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """z = ((x − centre)/scale @ basis, unit). A part that is None does nothing."""
+    X: Matrix
+    lam: Any  # one number, or one for each weight
+    changes: tuple[Change, ...] = ()
+    noise: Any = 0.0  # the rounding in each column's values, which an offset makes large
 
-    Z: Matrix
-    centre: Array | None = None
-    scale: Array | None = None
-    basis: Array | None = None
-    unit: float = 1.0
-    penalised: Array | None = None  # each θ's share of the penalty, where the basis makes it uneven
-    bias_at: int = -1  # which of (w, b) makes up for the centring: b, or a column of ones
+    def back(self, w: Array, b: Any) -> Weights:
+        for change in reversed(self.changes):
+            w, b = change.back(w, b)
+        return w, b
 
-    @property
-    def is_plain(self) -> bool:
-        return self.centre is None and self.scale is None and self.basis is None and self.unit == 1
+    def forward(self, w: Array, b: Any) -> Weights:
+        for change in self.changes:
+            w, b = change.forward(w, b)
+        return w, b
 
-    def penalty(self, lam: float) -> Array:
-        """lam for all the weights, or for each of them."""
-        return np.array([lam]) if self.penalised is None else lam * self.penalised
-
-    def to_model(self, theta: Array) -> Array:
-        """θ as (w, b), along the last axis."""
-        if self.is_plain:
-            return theta
-        w, b = theta[..., :-1], theta[..., -1] * self.unit
-        w = w if self.basis is None else w @ self.basis.T
-        w = w if self.scale is None else w / self.scale
-        weights = np.concatenate([w, b[..., None]], axis=-1)
-        if self.centre is not None:
-            weights[..., self.bias_at] -= w @ self.centre
-        return weights
-
-    def from_model(self, weights: Array) -> Array:
-        """(w, b) as θ, along the last axis."""
-        if self.is_plain:
-            return weights
-        if not weights.any():
-            return np.zeros((*weights.shape[:-1], self.Z.shape[1]))
-        weights = weights.copy()
-        w, b = weights[..., :-1], weights[..., -1]
-        if self.centre is not None:
-            weights[..., self.bias_at] += w @ self.centre
-        w = w if self.scale is None else w * self.scale
-        w = w if self.basis is None else np.linalg.solve(self.basis, w.T).T
-        return np.concatenate([w, b[..., None] / self.unit], axis=-1)
+    def after(self, change: Change, **new: Any) -> "Space":
+        return replace(self, changes=(*self.changes, change), **new)
 
 
-@dataclass(frozen=True, eq=False)
-class CentredSparse(Space):
-    """Sparse rows centred on μ without filling in their zeros, for Pegasos' bias.
+class Centre(NamedTuple):
+    """x becomes x − means."""
 
-    Write w = v − c·μ, and carry c and v·μ as two more weights. Then a row is scored as
-    (x, −1, μ·μ − x·μ), and a step along x − μ adds (x, x·μ, 1).
+    means: Array
+
+    def back(self, w: Array, b: Any) -> Weights:
+        return w, b - w @ self.means
+
+    def forward(self, w: Array, b: Any) -> Weights:
+        return w, b + w @ self.means
+
+
+class Scale(NamedTuple):
+    """x becomes x / sizes."""
+
+    sizes: Array
+
+    def back(self, w: Array, b: Any) -> Weights:
+        return w / self.sizes, b
+
+    def forward(self, w: Array, b: Any) -> Weights:
+        return w * self.sizes, b
+
+
+def mostly_nonzero(X: Matrix) -> Array:
+    """Filling in these columns' zeros at most doubles X, and the others have no large offset."""
+    return np.asarray(2 * count_nonzero(X) >= X.shape[0])
+
+
+def centred(space: Space, columns: Array | None = None) -> Space:
+    """With the means of these columns at 0: by default all, or of sparse X those mostly non-zero.
+
+    A column that is constant up to rounding becomes exactly 0, so that nothing blows it up later.
     """
-
-    pushes: Matrix = None  # what a step adds, where Z is what is scored
-
-    @classmethod
-    def of(cls, data: Data) -> "CentredSparse":
-        mean = np.ravel(data.X.mean(axis=0))
-        along = data.X @ mean
-        Z = reduce(with_column, [-1, mean @ mean - along, 1], data.X)
-        return cls(Z, mean, pushes=reduce(with_column, [along, 1, 1], data.X))
-
-    def to_model(self, theta: Array) -> Array:
-        w = theta[..., :-3] - theta[..., -2:-1] * self.centre
-        return super().to_model(np.concatenate([w, theta[..., -1:]], axis=-1))
-
-    def from_model(self, weights: Array) -> Array:
-        w, along = weights[..., :-1], (weights[..., :-1] * self.centre).sum(axis=-1, keepdims=True)
-        return np.concatenate([w, along, 0 * along, weights[..., -1:] + along], axis=-1)
-
-
-def rescaled(data: Data, standardize: bool, centred: bool) -> Space:
-    """Standardise the features, or only centre them. Only a bias can make up for centring."""
-    if is_sparse(data.Z):  # centring would fill in the zeros
-        return _by_peaks(data.Z) if standardize else Space(data.Z)
-    if not (standardize or (centred and data.has_bias)):
-        return Space(data.Z)
-    ones = [] if data.has_bias else columns_of_ones(data.X).tolist()
-    means = column_means(data.X)
-    means[ones] = 0
-    Z = data.Z - np.append(means, 0)
-    if not standardize:
-        return Space(Z, means)
-    spreads = np.sqrt(np.einsum("ij,ij->j", Z, Z)[:-1] / len(Z))
-    spreads[spreads == 0] = 1
-    if not (data.has_bias or ones):
-        return Space(data.Z / np.append(spreads, 1), scale=spreads)
-    Z /= np.append(spreads, 1)
-    return Space(Z, means, spreads, bias_at=ones[0] if ones else -1)
+    X, d = space.X, space.X.shape[1]
+    if columns is None:
+        columns = mostly_nonzero(X) if is_sparse(X) else np.ones(d, bool)
+    if not columns.any():
+        return space
+    part = X if columns.all() and not is_sparse(X) else dense(X[:, columns])
+    means = np.zeros(d)
+    part, means[columns] = _without_means(part)
+    if is_sparse(X):
+        X = times_columns(X, 1.0 * ~columns) + type(X)(part) @ _placing(X, columns)
+        X.sort_indices()
+    elif columns.all():
+        X = part
+    else:
+        X = X.copy()
+        X[:, columns] = part
+    return space.after(Centre(means), X=X, noise=space.noise + EPSILON * abs(means))
 
 
-def column_means(X: Array) -> Array:
-    """The means, exact for a constant column, so that centring leaves it exactly 0."""
-    means: Array = np.ones(len(X)) @ X / len(X)
-    maybe = np.flatnonzero(abs(means - X[0]) <= 1e-9 * abs(means))
-    constant = maybe[(X[:, maybe] == X[0, maybe]).all(axis=0)]
-    means[constant] = X[0, constant]
-    return means
+def _without_means(X: Array) -> tuple[Array, Array]:
+    means = X[0].copy()
+    X = X - means  # first take off one row, so that summing an offset loses no digits
+    rest = np.ones(len(X)) @ X / len(X)
+    X -= rest
+    means += rest
+    X[:, root_mean_squares(X) <= _CONSTANT * abs(means)] = 0
+    return X, means
 
 
-def _by_peaks(Z: Matrix) -> Space:
-    """Scale sparse columns by their largest value. Their spread would inflate rare words."""
-    peaks = column_peaks(Z)
-    peaks[peaks == 0] = 1
-    Z = Z.copy()
-    Z.data /= peaks[Z.indices]
-    return Space(Z, scale=peaks[:-1])
+_CONSTANT = 16 * EPSILON  # a spread this small beside the mean is only rounding
 
 
-def in_basis(space: Space, basis: Array, lam: float, has_bias: bool) -> Space:
-    """The space with the weights measured along the columns of `basis`."""
-    penalised = None
-    if lam:  # turn the basis until ‖w‖² is again a weighted sum of squares
-        shares, turn = np.linalg.eigh(basis.T @ basis)
-        basis, penalised = basis @ turn, np.append(np.maximum(shares, 0), 0)
-    Z = with_column(space.Z[:, :-1] @ basis, has_bias)
-    return replace(space, Z=Z, basis=basis, penalised=penalised)
+def _placing(X: Matrix, columns: Array) -> Matrix:
+    """The sparse matrix that puts a table's columns at these places among X's."""
+    places = np.flatnonzero(columns)
+    starts = np.arange(len(places) + 1)
+    return type(X)((np.ones(len(places)), places, starts), shape=(len(places), X.shape[1]))
+
+
+def standardized(space: Space, has_bias: bool) -> Space:
+    """With spread 1 in each column, and with mean 0 if a bias can make up for that.
+
+    The penalty is then on the new weights. A sparse column that is mostly 0 is divided by the
+    median size of its other values, since its spread would inflate a rare word.
+    """
+    X = space.X
+    full = mostly_nonzero(X) if is_sparse(X) else np.ones(X.shape[1], bool)
+    around_means = centred(space, full)
+    sizes = median_sizes(X) if is_sparse(X) else np.zeros(X.shape[1])
+    sizes[full] = root_mean_squares(
+        dense(around_means.X[:, full]) if is_sparse(X) else around_means.X
+    )
+    sizes[sizes == 0] = 1
+    space = around_means if has_bias else space
+    return space.after(Scale(sizes), X=times_columns(space.X, 1 / sizes), noise=space.noise / sizes)
+
+
+def root_mean_squares(X: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)))
+
+
+def median_sizes(X: Matrix) -> Array:
+    """For each column of sparse X, the median size of the values that are not 0."""
+    columns, sizes = X.indices[X.data != 0], abs(X.data[X.data != 0])
+    counts = np.bincount(columns, minlength=X.shape[1])
+    in_order = np.append(sizes[np.lexsort((sizes, columns))], 0)
+    return np.where(counts, in_order[counts.cumsum() - counts + counts // 2], 0.0)

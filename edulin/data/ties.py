@@ -1,44 +1,48 @@
 """Zero as it is on paper.
 
-In floating point 0.1 + 0.2 − 0.3 is 5.6e-17. A perceptron that believed such dust would
-skip an update that the book makes, so a score or weight within rounding of 0 is 0.
+In floating point 0.1 + 0.2 − 0.3 is 5.6e-17. A perceptron that believed it would skip an update
+that the book makes, so a score or weight within rounding of 0 is 0.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, total_length
+from edulin.data.arrays import Array, Matrix, Weights
+from edulin.data.rows import Rows
 
 ROUNDING = 1e-12  # relative to the terms that were added up
 
 
-def without_dust(theta: Array, dust: Array | float) -> Array:
-    """The weights, with those that cancelled to within `dust` set to exactly 0."""
-    return np.where(abs(theta) <= dust, 0.0, theta)
+def exact_scores(X: Matrix, w: Array, b: Any) -> Array:
+    """w·x + b. w·x is judged first and alone, lest huge features that cancel hide a small b."""
+    product, error = X @ w.T, abs(X) @ (ROUNDING * abs(w.T))
+    return np.where(abs(product) < error, b, np.where(abs(product + b) < error, 0.0, product + b))
 
 
-def doubtful(theta: Array, peaks: Array, travel: Array | float = 0.0) -> Array:
-    """A bound on the rounding in any score, where `peaks` bounds the rows, and θ may yet move
-    by updates whose rates add up to `travel`. Only a score under it needs careful judging."""
-    return np.asarray(8 * ROUNDING * ((abs(theta) + travel * peaks) @ peaks))
+class Ties(NamedTuple):
+    """The rounding in a perceptron's weights, which are sums of lr·y·x."""
 
+    lr: Any
+    peaks: Array  # the largest size in each column of X
 
-def scores(X: Matrix, w: Array, b: Array, size: float | None = None) -> Array:
-    """w·x + b for k models: w is (k, d), b is (k,), and the result is (k, n).
+    def tidy(self, w: Array, b: Any, columns: Any = slice(None)) -> Weights:
+        """The weights, with those that have cancelled set to exactly 0."""
+        error = ROUNDING * np.asarray(self.lr)
+        tidy_w = np.where(abs(w) <= error[..., None] * self.peaks[..., columns], 0.0, w)
+        return tidy_w, np.where(abs(b) <= error, 0.0, b)[()]
 
-    `size` is `total_length(X)`, for callers that ask many times.
-    """
-    size = total_length(X) if size is None else size
-    s: Array = w @ X.T
-    s += b[:, None]
-    doubt = 2 * ROUNDING * size * abs(w).sum(axis=1)
-    close = np.flatnonzero(abs(s).min(axis=1) < doubt)
-    if len(close):
-        s[close] = careful_scores(X, w[close], b[close, None])
-    return s
+    def score(self, X: Rows, i: int, w: Array, b: Any) -> Any:
+        """Row i's score, as on paper."""
+        s = X.dot(i, w) + b
+        if not np.count_nonzero(s):
+            return s
+        columns, x = X.row(i)
+        return exact_scores(x, *self.tidy(w[..., columns], b, columns))[()]
 
-
-def careful_scores(X: Matrix, w: Array, b: Array | float) -> Array:
-    """Judge w·x first and alone, so that huge features which cancel do not hide a small b."""
-    product = w @ X.T
-    dust = (ROUNDING * abs(w)) @ abs(X).T
-    return np.where(abs(product) < dust, b, np.where(abs(product + b) < dust, 0.0, product + b))
+    def error(self, w: Array, b: Any, updates: int) -> Any:
+        """A bound on the rounding in any score, from now until that many more updates are made.
+        A score of greater size needs no care."""
+        travel = np.asarray(self.lr) * (updates + 1)
+        largest_w = abs(w) + travel[..., None] * self.peaks
+        return 8 * ROUNDING * ((largest_w * self.peaks).sum(axis=-1) + abs(b) + travel)

@@ -11,31 +11,25 @@ from typing import Any
 
 import numpy as np
 
+from edulin.data.advice import Message, message_of
 from edulin.data.arrays import Array
-from edulin.data.inputs import Data, read_data, read_targets
+from edulin.data.inputs import Data, read_data, read_targets, require_paired
 from edulin.data.labels import as_column, two_classes
 from edulin.data.values import Seed, read_seed, whole
-from edulin.engine.plan import Plan
-from edulin.experiments.runs import Runs
+from edulin.experiments.plan import Plan
+from edulin.experiments.runs import Planned, Runs
 from edulin.experiments.stacks import count_runs, entries
 from edulin.extras import progress_bar
 from edulin.model import Model
 from edulin.trainers import METHODS, own_method, train_rule
-from edulin.training.diagnosis import ConvergenceWarning
-from edulin.training.driver import complaint, finish
+from edulin.training.diagnosis import ConvergenceWarning, advice
 from edulin.training.orders import GOLDEN, scramble
-from edulin.training.settings import Method, read_option, read_settings
+from edulin.training.settings import OPTIONS, Method, read_settings
 
 Trainer = Callable[..., Any]
 Varying = dict[str, Sequence[Any]]
 Results = tuple[Runs, Counter[str], tuple[int, str] | None]  # with the troubles, and the first
 MOST_RUNS = 1_000_000
-_TROUBLES = {
-    "diverged": "diverged",
-    "unseparated": "ended unseparated",
-    "worse": "ended worse than they began",
-    "unfinished": "did not get near the optimum",
-}
 
 
 def repeat(
@@ -70,8 +64,10 @@ def sweep(
     """Train once for each `lr` and `lam` in the lists, `lr` outermost, all on one seed.
 
     >>> import edulin
-    >>> sweep(edulin.train_regression, [1, 2, 3], [2, 4, 6], lr=[0.001, 0.05], tol=1e-6).converged
-    array([False,  True])
+    >>> X, y = [1, 2, 3], [2, 4, 6]
+    >>> sweep(edulin.train_regression, X, y, lr=[0.001, 0.05], max_iter=500).w.round(2)
+    array([[1.73],
+           [2.  ]])
     """
     given = {name: value for name, value in (("lr", lr), ("lam", lam)) if value is not None}
     grid = {name: list(value) for name, value in given.items() if np.iterable(value)}
@@ -114,15 +110,17 @@ def run_many(
             method, {**rest, **{name: values[0] for name, values in varying.items()}}
         )
         for option in varying.keys() - {"seed"}:
-            varying[option] = [read_option(option, value) for value in varying[option]]
+            check = OPTIONS[option].check
+            varying[option] = [
+                None if value is None else check(option, value) for value in varying[option]
+            ]
         data = _read_sets(Xs, ys, method.rule.classifies, base.fit_intercept)
         runs, troubles, first = _at_once(Plan(count, base, varying, data))
     if first:
         noun = "runs" if classes is None else "classes"
         tally = " and ".join(f"{n:,} of {count:,} {noun} {what}" for what, n in troubles.items())
-        warnings.warn(
-            f"{tally}. The first is {name(first[0])}: {first[1]}", ConvergenceWarning, stacklevel=3
-        )
+        message = Message(f"{tally}. The first is {name(first[0])}: ", first[1])
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return runs
 
 
@@ -150,6 +148,7 @@ def _read_sets(
     for k in range(1, max(len(Xs), len(ys))):
         try:
             if len(Xs) == 1:
+                require_paired(Xs[0], ys[k])
                 y = read_targets(ys[k], len(sets[0].y), classifies, classes)[0]
                 sets.append(replace(sets[0], y=y.copy()))
             else:
@@ -157,27 +156,26 @@ def _read_sets(
             if sets[k].shape[1] != sets[0].shape[1]:
                 raise ValueError("X has other columns than in run 0. Give every run the same ones.")
         except ValueError as error:
-            raise ValueError(f"In the data of run {k}: {error}") from None
+            raise ValueError(Message(f"In the data of run {k}: ", message_of(error))) from None
     return sets
 
 
 def _at_once(plan: Plan) -> Results:
-    data = plan.data(0)
-    weights, steps = np.empty((plan.runs, data.shape[1] + 1)), np.empty(plan.runs, np.int64)
-    reasons, troubles, first = np.empty(plan.runs, object), Counter[str](), None
-    budget = plan.single(0).steps if plan.base.progress else 0
-    with progress_bar(plan.base.progress, plan.runs * budget) as advance:
-        for numbers, job in plan.jobs():
-            outcome = finish(job, lambda report: advance(int(report.steps.sum())))
-            advance(max(0, job.runs * budget - int(outcome.steps.sum())))
-            weights[numbers], steps[numbers] = job.to_model(outcome.theta), outcome.steps
-            reasons[numbers], failed = outcome.verdict.reasons, outcome.verdict.troubles != ""
-            troubles.update(map(_TROUBLES.__getitem__, outcome.verdict.troubles[failed]))
-            if failed.any() and not first:
-                r = int(failed.argmax())
-                first = int(numbers[r]), complaint(job, outcome, r)
-    like = Model(weights[0, :-1], 0, plan.base.rule, classes=data.classes, names=data.names)
-    return Runs(weights, like, steps, reasons, plan), troubles, first
+    ends: list[Any] = [None] * plan.count
+    troubles, first = Counter[str](), None
+    with progress_bar(plan.base.progress, plan.count, "run") as advance:
+        for result in plan.results(advance):
+            number, run, end, trouble, together = result
+            ends[number] = *run.in_units_of_X(end.w, end.b), end.steps, end.reason, together
+            if trouble:
+                troubles[trouble.value] += 1
+                first = result if first is None or number < first.number else first
+    w, b, steps, reasons, in_lockstep = map(np.array, zip(*ends, strict=True))
+    like = Model.of(w[0], b[0], plan.base.rule, plan.first.data.schema)
+    runs = Runs(w, b, like, steps, reasons, Planned(plan, in_lockstep))
+    if first is None or first.trouble is None:
+        return runs, troubles, None
+    return runs, troubles, (first.number, advice(first.run, first.outcome, first.trouble))
 
 
 def _call(
@@ -201,7 +199,7 @@ def _in_turn(
 ) -> Results:
     """Any other callable, one run after another."""
     models, failures = list[Model](), dict[int, str]()
-    with progress_bar(options.pop("progress", False), count) as advance:
+    with progress_bar(options.pop("progress", False), count, "run") as advance:
         for run in range(count):
             with warnings.catch_warnings(
                 record=True, action="always", category=ConvergenceWarning
@@ -209,15 +207,15 @@ def _in_turn(
                 try:
                     models.append(call(run, **options))
                 except ValueError as error:
-                    raise ValueError(f"For {name(run)}: {error}") from error
+                    raise ValueError(Message(f"For {name(run)}: ", message_of(error))) from error
             for note in caught:
                 if note.category is ConvergenceWarning:
-                    failures[run] = str(note.message)
+                    failures[run] = message_of(note.message)
                 else:
                     warnings.warn_explicit(note.message, note.category, note.filename, note.lineno)
             advance(1)
-    weights = np.array([np.append(model.w, model.b) for model in models])
+    w, b = np.array([model.w for model in models]), np.array([model.b for model in models])
     steps = np.array([getattr(model, "steps", 0) for model in models])
     reasons = np.array([getattr(model, "stop_reason", "tolerance") for model in models])
-    runs = Runs(weights, models[0].with_weights(weights[0]), steps, reasons, models)
+    runs = Runs(w, b, models[0], steps, reasons, models)
     return runs, Counter(failed=len(failures)), min(failures.items(), default=None)

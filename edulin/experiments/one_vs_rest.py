@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array
-from edulin.data.inputs import column_names, read_features, read_like
+from edulin.data.inputs import read_features, read_like, require_paired
 from edulin.data.labels import as_column, class_numbers, find_classes
 from edulin.data.values import read_seed
 from edulin.experiments.many import Trainer, run_many, takes
 from edulin.experiments.runs import Runs
 from edulin.show import layout
-from edulin.show.layout import Table, counted, figure
+from edulin.show.layout import Grid, counted, figure
 
 MOST_TARGETS = 50_000_000  # rows times classes
 
@@ -37,14 +37,14 @@ class Traces(Mapping[Any, Any]):
 class OneVsRest:
     """Predicts the class whose own model scores highest. `w` is (classes, d)."""
 
-    def __init__(self, classes: Array, runs: Runs, names: tuple[str, ...] | None) -> None:
-        self.classes, self.runs, self.names = classes, runs, names
+    def __init__(self, classes: Array, runs: Runs) -> None:
+        self.classes, self.runs, self.schema = classes, runs, runs._like.schema
         self.w, self.b, self.traces = runs.w, runs.b, Traces(classes, runs)
 
     def decision_function(self, X: Any) -> Array:
         """The scores: a row for each row of X, and a column for each class."""
         with np.errstate(all="ignore"):
-            return np.asarray(read_like(X, self.w.shape[1], self.names) @ self.w.T + self.b)
+            return np.asarray(read_like(X, self.w.shape[1], self.schema) @ self.w.T + self.b)
 
     def predict(self, X: Any) -> Array:
         return np.asarray(self.classes[self.decision_function(X).argmax(axis=1)])
@@ -60,14 +60,14 @@ class OneVsRest:
         model.w, model.b = best.w, best.b
         return model
 
-    def _summary(self) -> tuple[list[str], Table]:
+    def _summary(self) -> tuple[list[str], Grid]:
         columns = self.classes.tolist(), self.runs.steps, self.runs.stop_reasons, self.w, self.b
         rows = [
             [str(label), f"{steps:,}", reason, layout.vector(w, 4), figure(b)]
             for label, steps, reason, w, b in zip(*columns, strict=True)
         ]
         title = f"One against the rest, for {counted(len(rows), 'class')}"
-        return [title], Table(["class", "steps", "stopped", "w", "b"], rows)
+        return [title], Grid(["class", "steps", "stopped", "w", "b"], rows)
 
     def __repr__(self) -> str:
         lines, table = self._summary()
@@ -85,6 +85,7 @@ def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:
     >>> model.predict([[4, 0]]).tolist(), model.w.shape
     (['b'], (3, 2))
     """
+    require_paired(X, y)
     labels = as_column(y, read_features(X).shape[0])
     classes = find_classes(labels)
     if len(classes) * len(labels) > MOST_TARGETS:
@@ -97,4 +98,4 @@ def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:
         options["seed"] = read_seed(options.get("seed"))
     targets = [np.where(numbers == k, 1, -1) for k in range(len(classes))]
     runs = run_many(trainer, [X], targets, len(classes), {}, options, classes)
-    return OneVsRest(classes, runs, column_names(X))
+    return OneVsRest(classes, runs)

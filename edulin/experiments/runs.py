@@ -1,29 +1,40 @@
 """The results of many runs, as arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from edulin.curves import for_each
 from edulin.data.arrays import Array, read_only, slices
-from edulin.engine.legs import Report
-from edulin.engine.plan import Plan
+from edulin.experiments.plan import Plan
 from edulin.experiments.stacks import count_runs, entries
-from edulin.model import Model, merit, share_wrong
+from edulin.experiments.together import Group, go_together
+from edulin.model import Model, Problem
 from edulin.show import layout
-from edulin.show.layout import Table, counted, figure
+from edulin.show.layout import Grid, counted, figure
 from edulin.trace import CONVERGED, Trace
-from edulin.training.driver import finish, traced
+from edulin.training.curves import for_each, of_scores
+from edulin.training.fitting import fit
+from edulin.training.record import Record
+
+
+class Planned(NamedTuple):
+    """Where the traces of edulin's own trainers come from, when they are asked for."""
+
+    plan: Plan
+    in_lockstep: Array  # such a run is taken again on the plain loop, which rounds just the same
+
+    def record(self, number: int) -> Record:
+        return fit(self.plan.run(number), kernels=not self.in_lockstep[number])[0]
 
 
 class Models(Sequence[Model]):
     """Many models of one kind: `w` is (runs, d) and `b` is (runs,)."""
 
-    def __init__(self, weights: Array, like: Model) -> None:
-        self._weights, self._like = read_only(weights), like
-        self.w, self.b = weights[:, :-1], weights[:, -1]
+    def __init__(self, w: Array, b: Array, like: Model) -> None:
+        self.w, self.b = read_only(w), read_only(b)
+        self._like = Model.of(w[0], b[0], like.rule, like.schema)
 
     def __len__(self) -> int:
         return len(self.w)
@@ -40,24 +51,25 @@ class Models(Sequence[Model]):
         return map(self._one, range(len(self)))
 
     def _one(self, run: int) -> Model:
-        return self._like.with_weights(self._weights[run])
+        return Model.of(self.w[run], self.b[run], self._like.rule, self._like.schema)
 
     def score(self, X: Any, y: Any) -> Array:
         """Each model's accuracy or R². X and y may be stacks with one entry for each."""
-        return self._measure(merit, X, y)
+        return self._measure(Problem.score, X, y)
 
     def error_rate(self, X: Any, y: Any) -> Array:
         """Each model's share of rows with the wrong sign."""
-        return self._measure(share_wrong, X, y)
+        return self._measure(Problem.error_rate, X, y)
 
-    def _measure(self, measure: Any, X: Any, y: Any) -> Array:
+    def _measure(self, measure: Callable[[Problem, Array], Array], X: Any, y: Any) -> Array:
         Xs, ys = entries(X, y)
         count_runs(len(self), X=Xs, y=ys)
-        sets, rule, results = max(len(Xs), len(ys)), self._like.rule, []
-        for k, weights in enumerate(np.split(self._weights, sets)):
-            features, targets = self._like.read(Xs[k % len(Xs)], ys[k % len(ys)])
+        sets, results = max(len(Xs), len(ys)), []
+        for k, own in enumerate(slices(len(self), len(self) // sets)):
+            problem = self._like.problem(Xs[k % len(Xs)], ys[k % len(ys)])
+            weights = self._like.schema.take_out_bias(self.w[own], self.b[own])
             results.append(
-                for_each([weights], features, rule, partial(measure, y=targets, rule=rule))
+                for_each([weights], problem, of_scores(problem, partial(measure, problem)))
             )
         return np.concatenate(results)
 
@@ -68,13 +80,19 @@ class Models(Sequence[Model]):
 class Runs(Models):
     """A sequence of traces, with arrays `w`, `b`, `steps`, `converged` and `stop_reasons`.
 
-    To stay small it keeps no histories: `runs[i]` makes the single call with run i's settings.
+    To stay small it keeps no histories: `runs[i]` takes run i's steps again.
     """
 
     def __init__(
-        self, weights: Array, like: Model, steps: Array, reasons: Array, source: Plan | list[Any]
+        self,
+        w: Array,
+        b: Array,
+        like: Model,
+        steps: Array,
+        reasons: Array,
+        source: Planned | list[Any],
     ) -> None:
-        super().__init__(weights, like)
+        super().__init__(w, b, like)
         self.steps, self.stop_reasons = read_only(steps), read_only(reasons.astype(str))
         self.converged = read_only(np.isin(self.stop_reasons, CONVERGED))
         self._source = source
@@ -82,18 +100,25 @@ class Runs(Models):
     def _one(self, run: int) -> Any:
         if isinstance(self._source, list):
             return self._source[run]
-        return traced(self._source.single(run), self._source.data(run))[0]
+        like, record = self._like, self._source.record(run)
+        return Trace.of(self.w[run], self.b[run], like.rule, like.schema, record=record)
 
     def pocket(self) -> Models:
         """Each run's first model with the fewest training errors."""
-        if isinstance(self._source, Plan):
-            return Models(_pockets(self._source), self._like)
-        best = [run.pocket() if isinstance(run, Trace) else run for run in self._source]
-        return Models(np.array([np.append(model.w, model.b) for model in best]), self._like)
+        best: dict[int, Any] = {}
+        if isinstance(self._source, Planned) and self._source.plan.base.steps_on_mistakes:
+            for group in self._source.plan.groups():
+                best |= _pockets(group) if group.all_alike else {}
+        for number in set(range(len(self))) - best.keys():
+            model = self[number]
+            model = model.pocket() if isinstance(model, Trace) else model
+            best[number] = model.w, model.b
+        w, b = map(np.array, zip(*(best[number] for number in range(len(self))), strict=True))
+        return Models(w, b, self._like)
 
-    def _summary(self) -> tuple[list[str], Table]:
+    def _summary(self) -> tuple[list[str], Grid]:
         reasons, counts = np.unique(self.stop_reasons, return_counts=True)
-        varying = self._source.varying if isinstance(self._source, Plan) else {}
+        varying = self._source.plan.varying if isinstance(self._source, Planned) else {}
         grid = [name for name in ("lr", "lam") if name in varying]
         shown = range(min(len(self), 24 if grid else 6))
         rows = [
@@ -112,7 +137,7 @@ class Runs(Models):
             f"steps:   mean {figure(self.steps.mean())}, "
             f"from {self.steps.min():,} to {self.steps.max():,}",
         ]
-        return lines, Table(header, rows + [["..."] * len(header)] * (len(self) > len(shown)))
+        return lines, Grid(header, rows + [["..."] * len(header)] * (len(self) > len(shown)))
 
     def __repr__(self) -> str:
         lines, table = self._summary()
@@ -122,33 +147,20 @@ class Runs(Models):
         return layout.html(*self._summary())
 
 
-def _pockets(plan: Plan) -> Array:
-    """Take all the steps again, this time counting each one's errors."""
-    best, fewest = np.empty((plan.runs, plan.data(0).shape[1] + 1)), np.full(plan.runs, np.inf)
+def _pockets(group: Group) -> dict[int, Any]:
+    """Take the perceptrons' steps again in lockstep, this time counting the errors after each."""
+    run, first = group.runs[0], group.numbers[0]
+    training = Problem(run.problem.rule, run.data.X, run.data.y)
+    error_rates = of_scores(training, training.error_rate)
+    best_w, best_b = run.space.back(*group.starts())
+    fewest = np.full(len(best_b), error_rates(best_w[0], best_b[0]))
 
-    def watch(numbers: Array, report: Report) -> None:
-        job, runs = report.job, numbers[report.runs]
-        for part in slices(int(report.steps.max()) + 1, 2**20 // job.theta.size):
-            marks = np.arange(part.start, part.stop)
-            weights = job.to_model(report.leg.weights(job, job.theta, marks))
-            errors = _errors(plan, runs, weights, marks[:, None] <= report.steps)
-            first, least = errors.argmin(axis=0), errors.min(axis=0)
-            better = least < fewest[runs]
-            best[runs[better]], fewest[runs[better]] = weights[first[better], better], least[better]
+    def watch(numbers: Array, w: Array, b: Array) -> None:
+        w, b = run.space.back(w, b)
+        errors = for_each([(w, b)], training, error_rates)
+        better = errors < fewest[numbers - first]
+        own = numbers[better] - first
+        best_w[own], best_b[own], fewest[own] = w[better], b[better], errors[better]
 
-    for numbers, job in plan.jobs():
-        best[numbers] = job.to_model(job.theta)
-        finish(job, partial(watch, numbers))
-    return best
-
-
-def _errors(plan: Plan, runs: Array, weights: Array, taken: Array) -> Array:
-    """The training error of weights (steps, R, ·), and infinity for steps that were not taken."""
-    errors, rule = np.full(taken.shape, np.inf), plan.base.rule
-    each = [slice(None)] if len(plan.data_sets) == 1 else slices(len(runs), 1)
-    for own in each:
-        data, wanted = plan.data(int(runs[own][0])), taken[:, own]
-        if wanted.any():
-            measure = partial(share_wrong, y=data.y, rule=rule)
-            errors[:, own][wanted] = for_each([weights[:, own][wanted]], data.X, rule, measure)
-    return errors
+    ended = go_together(group, watch)
+    return {k: run.data.schema.put_back_bias(best_w[k - first], best_b[k - first]) for k in ended}

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array
+from edulin.data.table import Table
 from edulin.data.values import whole
 from edulin.files import libsvm
 from edulin.files.cells import Reader
@@ -14,14 +14,6 @@ from edulin.files.reading import PathLike, read_text
 from edulin.files.structure import Structure, find_structure
 
 Column = int | str
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    X: Array
-    y: Any  # numbers or text; None with target=None
-    names: list[str]  # of the columns of X: from the header, or else x1, x2, …
-    target_name: str | None  # None without a header
 
 
 def load_table(

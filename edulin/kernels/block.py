@@ -1,4 +1,4 @@
-"""One-row steps, solved a block at a time.
+"""`loop.stochastic` a block of steps at a time.
 
 Within a block, a row's score is its score at the block's start plus the effect of the steps
 before it. With G[t, j] the effect of step j on row t, the block's pulls p satisfy
@@ -9,98 +9,102 @@ So guess p, and feed it back in until it stops changing. The first pull is right
 second after one round, and so on; in practice a few rounds settle the whole block.
 """
 
-from collections.abc import Callable
+import math
 from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, is_sparse
-from edulin.kernels.pace import Pace, times
-from edulin.rules import Rule
+from edulin.data.arrays import Array, Matrix, slices
+from edulin.data.rows import SparseRows
+from edulin.loop import Pull
 
 LONGEST = 96
 EARLIER = np.tri(LONGEST, k=-1)
 
-# For steps i to j: the columns they use, the rows that score v, and what a pull of 1 adds to v.
-Pieces = Callable[[int, int], tuple[Any, Array, Array]]
-
 
 def block(
-    rule: Rule, z: Matrix, pushes: Matrix, y: Array, theta: Array, pace: Pace
-) -> tuple[Array, Array, Array]:
-    """Step through the rows z (T, D) towards y (T, R). Gives the last θ, pulls and scores.
+    pull: Pull,
+    X: Array,
+    y: Array,
+    w: Array,
+    b: Any,
+    lam: Any,
+    rates: Array,
+    bias_rates: Array,
+    pulls: Array,
+) -> Any:
+    """Step through all the rows of X in turn. No step may shrink w by more than half."""
+    count, d = X.shape
+    longest = max(40, min(int((4e5 / (d + 1)) ** 0.5), LONGEST))
+    size = math.ceil(count / math.ceil(count / longest))
 
-    `pushes` are the rows that the steps add to θ: as a rule, z itself.
+    # With w = decay·v, where decay is the shrinking since the block's start, a step only adds to v.
+    # The bias is one more weight, of a feature that is always 1.
+    before, after = _decay(rates, lam, size)
+    scored, added = np.empty((2, count, d + 1))
+    np.multiply(X, before, out=scored[:, :-1])
+    np.multiply(X, rates[:, None] / after, out=added[:, :-1])
+    scored[:, -1], added[:, -1] = 1, bias_rates
+
+    v = np.concatenate([w.T, [b]])
+    for first in range(0, count, size):
+        steps = slice(first, min(first + size, count))
+        pulls[steps] = p = _settle(pull, scored[steps], added[steps], y[steps], v)
+        v += added[steps].T.dot(p)
+        v.T[..., :-1] *= after[steps.stop - 1]
+    w[...] = v[:-1].T
+    return v[-1]
+
+
+def sparse_block(
+    pull: Pull,
+    X: Matrix,
+    y: Array,
+    w: Array,
+    b: Any,
+    lam: float,
+    rates: Array,
+    bias_rates: Array,
+    pulls: Array,
+) -> Any:
+    """The same for sparse rows. A few of them use few columns, and make a small dense table there.
+
+    Building it pays only where many classes share it.
     """
-    decay = pace.decay()[:, 0]
-    pieces = (_sparse_pieces if is_sparse(z) else _dense_pieces)(z, pushes, decay, pace)
-    longest = 32 if is_sparse(z) else int(np.clip((4e5 / z.shape[1]) ** 0.5, 16, LONGEST))
-    v, pulls, scores = theta.T.copy(), np.empty(y.shape), np.empty(y.shape)
-    i, size = 0, longest
-    while i < len(y):
-        j = min(i + size, len(y))
-        columns, look, push = pieces(i, j)
-        used = v[columns]
-        start = look.dot(used)
-        p, s, rounds = _settle(rule, start, look, push, y[i:j])
-        if rounds and _overflowed(p, start):  # a wild guess, not the rule itself: try fewer steps
-            size = (j - i) // 2
-            continue
-        v[columns] = used + push.T.dot(p)
-        pulls[i:j], scores[i:j], i = p, s, j
-        slow = rounds > size // 2 >= 16  # shorter blocks then cost less for each step
-        size = min(longest, max(size // 2, 32) if slow else size + size // 2 + 1)
-    return times(v.T, decay[-1], 1), pulls, scores
+    rows, by_column = SparseRows(X), np.ascontiguousarray(w.T)
+    row_of = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    for steps in slices(X.shape[0], 40):
+        stored = slice(X.indptr[steps.start], X.indptr[steps.stop])
+        used, columns = np.unique(X.indices[stored], return_inverse=True)
+        table = np.zeros((steps.stop - steps.start, len(used)))
+        table[row_of[stored] - steps.start, columns] = X.data[stored]
+        own = by_column.take(used, axis=0) * rows.scale
+        b = block(
+            pull, table, y[steps], own.T, b, lam, rates[steps], bias_rates[steps], pulls[steps]
+        )
+        rows.shrink(by_column, np.prod(1 - rates[steps] * lam))
+        by_column[used] = own / rows.scale
+    w[...] = rows.weights(by_column).T
+    return b
 
 
-def _settle(
-    rule: Rule, start: Array, look: Array, push: Array, y: Array
-) -> tuple[Array, Array, int]:
-    """Solve p = pull(start + G·p, y). Gives p, the scores, and the rounds that it took."""
-    pull, size = rule.pull, len(y)
-    p, s, rounds = pull(start, y), start, 0
+def _decay(rates: Array, lam: Any, size: int) -> tuple[Array, Array]:
+    """The product of 1 − lr·lam since the start of each step's block: before it, and after it."""
+    keeps = 1 - np.append(rates, np.zeros(-len(rates) % size))[:, None] * lam
+    after = keeps.reshape(len(keeps) // size, size, -1).cumprod(axis=1).reshape(keeps.shape)
+    return (after / keeps)[: len(rates)], after[: len(rates)]
+
+
+def _settle(pull: Pull, scored: Array, added: Array, y: Array, v: Array) -> Any:
+    """Solve p = pull(s₀ + G·p, y)."""
+    start = scored.dot(v)
+    p = pull(start, y)
     if np.count_nonzero(p):
-        effects = look.dot(push.T)
-        effects *= EARLIER[:size, :size]
-        guess, latest = b"", p.tobytes()
-        while latest != guess and rounds < size - 1:
-            s = effects.dot(p)
-            s += start
-            p = pull(s, y)
-            guess, latest, rounds = latest, p.tobytes(), rounds + 1
-    return p, s, rounds
-
-
-def _overflowed(p: Array, start: Array) -> bool:
-    if np.vdot(p, p) < np.inf:
-        return False
-    return bool((~np.isfinite(p).all(axis=0) & np.isfinite(start[0])).any())
-
-
-def _dense_pieces(z: Array, pushes: Array, decay: Array, pace: Pace) -> Pieces:
-    look = times(z, decay[:-1], 1) if pace.penalty.any() else z
-    push = times(pushes, pace.rates / decay[1:], pace.bias_rates[:, 0])
-    return lambda i, j: (..., look[i:j], push[i:j])
-
-
-def _sparse_pieces(z: Matrix, pushes: Matrix, decay: Array, pace: Pace) -> Pieces:
-    """A few sparse rows use few columns, and on those columns they make a small dense table."""
-    steps = np.repeat(np.arange(z.shape[0]), np.diff(z.indptr))
-    columns, starts = z.indices.astype(np.intp), z.indptr.tolist()
-    is_bias, place = columns == z.shape[1] - 1, np.empty(z.shape[1], np.intp)
-    looks = z.data * np.where(is_bias, 1, decay[steps, 0])
-    gains = np.where(is_bias, pace.bias_rates[steps, 0], (pace.rates / decay[1:])[steps, 0])
-    moves = pushes.data * gains
-
-    def piece(i: int, j: int) -> tuple[Array, Array, Array]:
-        stored = slice(starts[i], starts[j])
-        own, numbers = columns[stored], np.arange(starts[j] - starts[i])
-        place[own] = numbers  # where a column repeats, just one of its numbers stays
-        used = own[place[own] == numbers]
-        place[used] = numbers[: len(used)]
-        cells = (steps[stored] - i) * len(used) + place[own]
-        look, push = np.zeros((2, (j - i) * len(used)))
-        look[cells], push[cells] = looks[stored], moves[stored]
-        return used, look.reshape(j - i, -1), push.reshape(j - i, -1)
-
-    return piece
+        effects = scored.dot(added.T)
+        effects *= EARLIER[: len(y), : len(y)]
+        for _ in range(len(y) - 1):
+            guess = p
+            p = pull(start + effects.dot(guess), y)
+            if p.tobytes() == guess.tobytes():
+                break
+    return p

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Callable
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 from uuid import uuid4
@@ -17,12 +18,13 @@ from edulin.files.saving import replacing
 from edulin.plot import boundaries, canvas, fits
 from edulin.plot.progress import as_trace, thinned
 from edulin.plot.scenes import scene_of
-from edulin.rules import is_positive
 from edulin.show.layout import figure
 from edulin.trace import Trace
+from edulin.training.curves import objectives
 
 MOST_POINTS = 2000  # every frame draws them all again
 
+# matplotlib's own player draws its buttons with a font from the web, so offline they are blank.
 PLAYER = """<div id="{name}">
 <img alt="the training, step by step" style="max-width:100%" src="{first}">
 <div><button style="width:5em">play</button>
@@ -109,7 +111,9 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
     steps, interval = thinned(trace, whole("frames", frames, 2)), 1000 // whole("fps", fps)
     scene = scene if as_line else boundaries.two_class_scene(trace, None, None)
     stride = -(-len(scene.y) // MOST_POINTS)
-    some = scene._replace(X=scene.X[::stride], y=scene.y[::stride])
+    some = scene._replace(
+        problem=replace(scene.problem, X=scene.problem.X[::stride], y=scene.y[::stride])
+    )
     own_figure, ax = ax is None, canvas.axes(ax)
     if as_line:
         fits.draw_points(ax, [some])
@@ -123,17 +127,17 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
     )[0]
     points, losses = (
         boundaries.plane(scene),
-        dict(zip(steps.tolist(), record.losses(steps), strict=True)),
+        dict(zip(steps.tolist(), objectives(record, steps), strict=True)),
     )
 
     def show(step: int) -> None:
-        model, rows = trace.at(step), record.history.rows_of(step) if step else None
+        model, rows = trace.at(step), record.rows_of(step) if step else None
         move(model)
         ring.set_data(*points[[] if rows is None else rows].T)
         words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
         if trace.rule.classifies:
-            s = model.decision_function(scene.X)
-            words += f"    {(is_positive(s, model.rule) != (scene.y > 0)).sum():,} wrong"
+            wrong = scene.problem.error_rate(scene.scores(model)) * len(scene.y)
+            words += f"    {round(wrong):,} wrong"
         ax.set_title(words, loc="left")
 
     show(0)

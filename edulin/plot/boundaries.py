@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.patches import Polygon
 
-from edulin import rules
 from edulin.data.arrays import Array
 from edulin.model import Model
 from edulin.plot import canvas
@@ -34,9 +33,8 @@ def boundary(
     if first:
         draw_points(ax, scene)
     draw_line(ax, scene, model, colour, label, shaded=first)(model)
-    if model.rule == rules.hinge:
-        own = isinstance(model, Trace) and X is None
-        rows = model.support if own else support_rows(model, scene.X, scene.y, model.b != 0)  # type: ignore[attr-defined]
+    if model.rule.margin:
+        rows = support_rows(scene.problem, *model.weights_and_bias)
         style = canvas.dots(len(scene.y))
         style |= {"s": 4 * style["s"], "linewidths": min(1, style["s"] / 20), "facecolors": "none"}
         style |= {"zorder": 1, "alpha": 0.2} if len(rows) > 1000 else {}  # or they would hide all
@@ -48,7 +46,7 @@ def boundary(
 
 def title_of(model: Model) -> str:
     return (
-        model.record.settings.method.title
+        model.record.run.settings.method.title
         if isinstance(model, Trace)
         else f"Model with the {model.rule.name} loss"
     )
@@ -89,9 +87,9 @@ def draw_line(
     """Add the artists for a model of this kind. Gives the function that puts them in place."""
     box = ax.get_xlim(), ax.get_ylim()
     lines = {0: ax.plot([], [], color=colour, linewidth=1.8, label=label, gid="boundary")[0]}
-    for level in (1, -1) if like.rule == rules.hinge else ():
+    for level in (1, -1) if like.rule.margin else ():
         lines[level] = ax.plot([], [], "--", color=colour, linewidth=1, gid="margin")[0]
-    shade = (_probabilities if like.rule == rules.logistic else _sides)(ax, box) if shaded else None
+    shade = (_probabilities if like.rule.probability else _sides)(ax, box) if shaded else None
 
     def move(model: Model) -> None:
         w, b = scene.line(model)
@@ -149,13 +147,13 @@ def _probabilities(ax: Axes, box: Any) -> Callable[[Array, float], None]:
 
 
 def _scores_by_class(ax: Axes, model: Model, scene: Scene, title: str) -> Axes:
-    s = np.nan_to_num(model.decision_function(scene.X)).clip(-1e100, 1e100)
+    s = np.nan_to_num(scene.scores(model)).clip(-1e100, 1e100)
     edges = np.linspace(*limits(np.append(s, 0), 0.02), min(60, 10 + int(len(s) ** 0.5)))
     for sign, colour, label in zip((1, -1), (MAGENTA, TEAL), _labels(scene)[::-1], strict=True):
         counts = np.histogram(s[scene.y == sign], edges)[0]
         ax.stairs(counts, edges, fill=True, color=colour, alpha=0.55, label=label)
     ax.axvline(0, color=canvas.ink(), label="boundary")
-    for level in (1, -1) if model.rule == rules.hinge else ():
+    for level in (1, -1) if model.rule.margin else ():
         ax.axvline(level, color=canvas.ink(), linestyle="--", linewidth=1)
     canvas.name(ax, "score w·x + b", "rows", title)
     canvas.legend(ax)

@@ -63,7 +63,7 @@ def draw_line(ax: Axes, scene: Scene, colour: str, label: str | None) -> Callabl
 
 
 def _against_actual(ax: Axes, model: Model, scenes: list[Scene]) -> None:
-    _scatter(ax, [(s.y, np.nan_to_num(model.predict(s.X)).clip(-1e100, 1e100)) for s in scenes])
+    _scatter(ax, [(s.y, np.nan_to_num(s.scores(model)).clip(-1e100, 1e100)) for s in scenes])
     ax.plot(ax.get_xlim(), ax.get_xlim(), color=canvas.ink(), linewidth=1, label="perfect")
     canvas.name(ax, f"actual {scenes[0].target_name}", f"predicted {scenes[0].target_name}")
 

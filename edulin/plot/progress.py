@@ -1,21 +1,22 @@
 """How runs went: their loss, their path, and the spread of their results."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from edulin import rules
-from edulin.data.arrays import Array
+from edulin.data.arrays import Array, dense
 from edulin.data.inputs import read_numbers
 from edulin.experiments.runs import Models, Runs
 from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA, TEAL
 from edulin.plot.scenes import limits
 from edulin.show.layout import figure, setting
-from edulin.solvers import solve_regression
+from edulin.solvers.linear import apart, joined, least_squares
 from edulin.trace import Trace
+from edulin.training.curves import for_each, objectives
 
 MOST_CURVES = 200
 
@@ -31,8 +32,8 @@ def loss(*traces: Any, ax: Axes | None = None, labels: list[str] | None = None) 
     ax, count = canvas.axes(ax), len(runs)
     few, earlier = count <= len(canvas.LINE_COLOURS), len(ax.lines)
     for k, (trace, label) in enumerate(zip(runs, labels or _differences(runs), strict=True)):
-        steps = thinned(trace, int(np.clip(3e7 / len(trace.record.data.y), 100, 20_001)))
-        losses = trace.record.losses(steps)
+        steps = thinned(trace, int(np.clip(3e7 / trace.record.run.order.n, 100, 20_001)))
+        losses = objectives(trace.record, steps)
         diverged = trace.stop_reason == "diverged"
         listed = few or k in np.linspace(0, count - 1, 7).round()
         ax.plot(
@@ -46,7 +47,7 @@ def loss(*traces: Any, ax: Axes | None = None, labels: list[str] | None = None) 
             gid="diverged" if diverged else "loss",
         )
     _frame_the_healthy(ax)
-    titles = {trace.record.settings.method.title for trace in runs}
+    titles = {trace.record.run.settings.method.title for trace in runs}
     canvas.name(ax, "step", "loss J", titles.pop() if len(titles) == 1 and not earlier else "")
     if len(ax.lines) > 1 or labels or runs[0].stop_reason == "diverged":
         canvas.legend(ax)
@@ -68,7 +69,7 @@ def thinned(trace: Trace, most: int) -> Array:
 
 
 def _differences(runs: list[Trace]) -> list[str]:
-    titles = [trace.record.settings.method.title for trace in runs]
+    titles = [trace.record.run.settings.method.title for trace in runs]
     if len(set(titles)) == len(titles):
         return titles
     shown = [{name: setting(value) for name, value in trace.settings.items()} for trace in runs]
@@ -99,20 +100,20 @@ def _frame_the_healthy(ax: Axes) -> None:
 
 def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
     """The weights' path over the contours of J, for a model with just two parameters."""
-    record = as_trace(trace).record
-    data, d = record.data, len(trace.w)
-    if d + data.has_bias != 2:
+    record, run = as_trace(trace).record, trace.record.run
+    data, d = run.data, len(trace.w)
+    count = data.X.shape[1] + data.has_bias
+    if count != 2:
         raise ValueError(
-            f"A path needs two parameters, but this model has {d + data.has_bias}. Use one feature "
+            f"A path needs two parameters, but this model has {count}. Use one feature "
             "with a bias or two without, or draw edulin.plot.loss."
         )
-    points = np.concatenate(list(record.weights(thinned(trace, 1000))))[:, :2]
+    pieces = record.past(thinned(trace, 1000))
+    points = np.concatenate([joined(*run.in_units_of_X(*piece)) for piece in pieces])[:, :2]
     marks = [points[0]]
-    if trace.rule == rules.squared and not (record.settings.standardize and record.settings.lam):
-        best = solve_regression(
-            data.X, data.y, record.settings.lam or 0, fit_intercept=data.has_bias
-        )
-        marks.append(np.append(best.w, best.b)[:2])
+    if trace.rule.quadratic:
+        best = least_squares(replace(run.problem, X=dense(run.problem.X)))
+        marks.append(joined(*run.in_units_of_X(*best))[:2])
     if trace.stop_reason == "diverged":  # show it leaving, not where it ends
         far = abs(points).max(axis=1) > 20 * abs(np.vstack([*marks, points[:2]])).max()
         points = points[: far.argmax() if far.any() else None]
@@ -126,16 +127,16 @@ def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
     )
     weights = np.zeros((grid[0].size, d + 1))
     weights[:, :2] = np.column_stack([axis.ravel() for axis in grid])
-    with np.errstate(all="ignore"):
-        J = record.job.objective(record.space.from_model(weights)[:, None]).reshape(grid[0].shape)
+    J = for_each([run.in_own_units(*apart(weights))], run.problem, run.problem.objective)
+    J = J.reshape(grid[0].shape)
     levels = np.unique(np.quantile(J, np.linspace(0.07, 0.98, 12) ** 2))
     ax.contour(*grid, J, levels, colors=TEAL, linewidths=0.7, alpha=0.6)
     ax.plot(*points.T, ".-", color=MAGENTA, linewidth=1, markersize=4, label="path", gid="path")
     for mark, label, marker in zip(marks, ("start", "minimum"), "o*", strict=False):
         ax.plot(*mark, marker, color=canvas.ink(), markersize=9, fillstyle="none", label=label)
-    names = [f"w[{name}]" for name in data.names] if data.names else ["w1", "w2"][:d]
+    names = [f"w[{name}]" for name in trace.names] if trace.names else ["w1", "w2"][:d]
     across, up = [*names, "b"][:2]
-    canvas.name(ax, across, up, record.settings.method.title)
+    canvas.name(ax, across, up, record.run.settings.method.title)
     canvas.legend(ax)
     return ax
 

@@ -10,7 +10,7 @@ import numpy as np
 from edulin.data.arrays import Array
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
@@ -35,7 +35,7 @@ def setting(value: object) -> str:
     return figure(value) if isinstance(value, float) else getattr(value, "__name__", str(value))
 
 
-def text(table: Table) -> str:
+def text(table: Grid) -> str:
     """Columns aligned on the right, in a terminal where Chinese characters are two cells wide."""
     lines = [table.header, *table.rows]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
@@ -51,7 +51,7 @@ def _width(cell: str) -> int:
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in cell)
 
 
-def html(lines: Sequence[str], table: Table) -> str:
+def html(lines: Sequence[str], table: Grid) -> str:
     """A summary over a table. It sets no colours, so it follows the notebook's theme."""
 
     def row(tag: str, cells: Sequence[str]) -> str:

@@ -1,7 +1,8 @@
-"""The exact minimisers of J = mean loss + (lam/2)·‖w‖²: where the trainers are heading."""
+"""Ways to the exact minimum of J, where the trainers are heading. Each takes a `Problem`.
 
-from edulin.solvers.least_squares import solve_regression
-from edulin.solvers.newton import solve_logistic
-from edulin.solvers.svm import ExactSVM, solve_svm
-
-__all__ = ["ExactSVM", "solve_logistic", "solve_regression", "solve_svm"]
+linear     the linear algebra that they share, and least squares
+newton     Newton's method, which also tells whether the data are separable
+lbfgs      L-BFGS, for problems too large for Newton's method
+svm        an interior-point method for the hinge loss
+optimum    how far a trainer's weights are from the minimum
+"""

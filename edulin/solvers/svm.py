@@ -5,142 +5,127 @@ a·θ + ξ − 1 = t and t, ξ ≥ 0. At the optimum w = Σ α·y·x with 0 ≤ 
 (C − α)·ξ = 0. Newton steps drive those two products to 0 while all four factors stay positive.
 """
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from edulin import rules
-from edulin.data.arrays import Array, read_only
-from edulin.data.inputs import Data
-from edulin.data.space import rescaled
-from edulin.data.values import number
-from edulin.model import Model
-from edulin.solvers.common import in_row_space, read_dense, require_both_classes, solve
-from edulin.solvers.newton import newton, weighted_gram
+from edulin.data.arrays import Array, Weights, dense, squared_lengths, total_length, with_column
+from edulin.data.space import Space, centred
+from edulin.model import Problem
+from edulin.solvers.linear import solve, weighted_gram
+from edulin.solvers.newton import separating_line
 
 
-class ExactSVM(Model):
-    """A `Model` with its dual solution: w = Σ alpha·y·x."""
-
-    alpha: Array  # for every row
-    support: Array  # the numbers of the rows whose alpha is above 0
-
-
-def solve_svm(X: Any, y: Any, lam: float = 0, *, fit_intercept: bool | None = None) -> ExactSVM:
-    """The minimiser of J for the hinge loss. `lam=0` is the hard margin; otherwise C = 1/(n·lam).
-
-    >>> svm = solve_svm([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
-    >>> svm, svm.alpha
-    (Model(w=(0.5, 0.5), b=-2, rule='hinge'), array([0.25, 0.  , 0.25]))
-    """
-    lam = number("lam", lam)
-    data = read_dense(X, y, True, fit_intercept, instead="train_svm")
-    require_both_classes(data)
-    weights, alpha = _solve(data, 1 / (len(data.y) * lam) if lam else _hard_margin_cost(data))
-    svm = ExactSVM(weights[:-1], weights[-1], rules.hinge, classes=data.classes, names=data.names)
-    vars(svm).update(alpha=read_only(alpha), support=read_only(np.flatnonzero(alpha)))
-    return svm
+def hard_margin(problem: Problem) -> tuple[Weights, Array] | None:
+    """The widest separating line, and α for each row; or None if no line separates the data."""
+    line = separating_line(problem)
+    if line is None:
+        return None
+    # Σα = ‖w‖² at the optimum, and any separating line bounds that. So no α reaches this C.
+    cost = 2 * float(line[0] @ line[0]) or 1.0
+    return soft_margin(replace(problem, lam=1 / (len(problem.y) * cost)))
 
 
-def _hard_margin_cost(data: Data) -> float:
-    """A C that no α reaches: Σα = ‖w‖² at the optimum, and any separating line bounds that."""
-    space, path, _, ending = newton(data, 0.0, only_ending=True)
-    if ending != "separable":
-        raise ValueError(
-            "No line separates these data, so there is no hard margin. "
-            "Pass a penalty for a soft one, such as lam=0.01."
-        )
-    w = space.to_model(path[-1])[:-1] / (data.y * (space.Z @ path[-1])).min()
-    return 2 * float(w @ w)
+def novikoff_bound(problem: Problem) -> float | None:
+    """(R/γ)², for the longest row R and the margin γ through 0, with the bias' 1 in each row."""
+    Z = with_column(dense(problem.X), problem.has_bias)
+    found = hard_margin(replace(problem, X=Z, has_bias=False))
+    if found is None:
+        return None
+    (w, _), _ = found
+    return float(f"{squared_lengths(Z).max() * (w @ w):.10g}")  # so that a whole number is one
 
 
 @np.errstate(all="ignore")
-def _solve(data: Data, cost: float) -> tuple[Array, Array]:
-    if data.shape[1] > len(data.y):
-        narrow, span = in_row_space(data)
-        weights, alpha = _solve(narrow, cost)
-        return np.append(span @ weights[:-1], weights[-1]), alpha
-    space, d = rescaled(data, standardize=False, centred=True), data.shape[1]
-    A = space.Z[:, : d + data.has_bias] * data.y[:, None]
-    size = float(np.sqrt(np.einsum("ij,ij->", A[:, :d], A[:, :d]) / len(A))) or 1.0
-    A[:, :d] /= size  # rows of length about 1
-    penalised, cost = (np.arange(A.shape[1]) < d) * 1.0, cost * size**2
+def soft_margin(problem: Problem) -> tuple[Weights, Array]:
+    """The minimum of J, and α for each row."""
+    space, (n, d) = Space(dense(problem.X), problem.lam), problem.X.shape
+    space = centred(space) if problem.has_bias else space
+    X, span = space.X, None
+    if d > n and not np.ndim(problem.lam):  # the weights are a sum of rows, so work in their span
+        span = np.linalg.qr(X.T)[0]
+        X, d = X @ span, n
+    size, lam = total_length(X) / np.sqrt(n) or 1.0, np.max(problem.lam, initial=0) or 1.0
+    A = X / size  # rows of length about 1
+    A = (with_column(A, 1) if problem.has_bias else A) * problem.y[:, None]
+    penalised, cost = np.zeros(A.shape[1]), size**2 / (n * lam)
+    penalised[:d] = problem.lam / lam
     theta, alpha = _polish(A, penalised, cost, *_interior_point(A, penalised, cost))
-    weights = np.append(theta[:d] / size, theta[d] if data.has_bias else 0)
-    return space.to_model(weights), alpha / size**2
+    w = (theta[:d] if span is None else span @ theta[:d]) / size
+    return space.back(w, theta[d] if problem.has_bias else 0.0), alpha / size**2
 
 
 def _interior_point(A: Array, penalised: Array, cost: float) -> tuple[Array, Array, Array]:
-    """θ, the slacks (t, ξ) and their prices (α, C − α), very near the optimum."""
-    theta, slacks, prices = (
+    """θ, the slacks (t, ξ) and their dual variables (α, C − α), very near the optimum."""
+    theta, slacks, duals = (
         np.zeros(A.shape[1]),
         np.ones((2, len(A))),
         np.full((2, len(A)), cost / 2),
     )
     slacks[1] = 2
     for _ in range(200):
-        gap = np.vdot(slacks, prices)
+        gap = np.vdot(slacks, duals)
         if gap < 1e-15 * (penalised @ theta**2 / 2 + cost * slacks[1].sum()):
             break
-        moves = _newton_step(A, penalised, theta, slacks, prices, gap)
+        moves = _newton_step(A, penalised, theta, slacks, duals, gap)
         if not all(np.isfinite(move).all() for move in moves):
             break
-        rate = min(1.0, 0.995 * _room(slacks, prices, *moves[1:]))
-        theta, slacks, prices = (
+        rate = min(1.0, 0.995 * _room(slacks, duals, *moves[1:]))
+        theta, slacks, duals = (
             theta + rate * moves[0],
             slacks + rate * moves[1],
-            prices + rate * moves[2],
+            duals + rate * moves[2],
         )
-    return theta, slacks, prices
+    return theta, slacks, duals
 
 
 def _newton_step(
-    A: Array, penalised: Array, theta: Array, slacks: Array, prices: Array, gap: float
+    A: Array, penalised: Array, theta: Array, slacks: Array, duals: Array, gap: float
 ) -> tuple[Array, Array, Array]:
     """Mehrotra's step: see how far a plain Newton step would get, then aim accordingly."""
-    ratios = slacks / prices
+    ratios = slacks / duals
     weights = 1 / (ratios[0] + ratios[1])
     curvature = weighted_gram(A, weights) + np.diag(penalised)
     shortfall = 1 + slacks[0] - slacks[1] - A @ theta
 
     def towards(wanted: Array) -> tuple[Array, Array, Array]:
-        """`wanted` is the change in slacks·prices, divided by the prices."""
-        push = weights * (shortfall + wanted[0] - wanted[1])
-        d_theta = solve(curvature, (prices[0] + push) @ A - penalised * theta)
-        d_prices = (push - weights * (A @ d_theta)) * [[1.0], [-1.0]]
-        return d_theta, wanted - ratios * d_prices, d_prices
+        """`wanted` is the change in slacks·duals, divided by the duals."""
+        shift = weights * (shortfall + wanted[0] - wanted[1])
+        d_theta = solve(curvature, (duals[0] + shift) @ A - penalised * theta)
+        d_duals = (shift - weights * (A @ d_theta)) * [[1.0], [-1.0]]
+        return d_theta, wanted - ratios * d_duals, d_duals
 
-    _, d_slacks, d_prices = towards(-slacks)
-    rate = min(1.0, _room(slacks, prices, d_slacks, d_prices))
-    left = np.vdot(slacks + rate * d_slacks, prices + rate * d_prices) / gap
-    return towards((left**3 * gap / slacks.size - rate * d_slacks * d_prices) / prices - slacks)
+    _, d_slacks, d_duals = towards(-slacks)
+    rate = min(1.0, _room(slacks, duals, d_slacks, d_duals))
+    left = np.vdot(slacks + rate * d_slacks, duals + rate * d_duals) / gap
+    return towards((left**3 * gap / slacks.size - rate * d_slacks * d_duals) / duals - slacks)
 
 
-def _room(slacks: Array, prices: Array, d_slacks: Array, d_prices: Array) -> float:
+def _room(slacks: Array, duals: Array, d_slacks: Array, d_duals: Array) -> float:
     """The longest step that leaves all of them positive."""
-    return float(1 / max(-(d_slacks / slacks).min(), -(d_prices / prices).min(), 1e-9))
+    return float(1 / max(-(d_slacks / slacks).min(), -(d_duals / duals).min(), 1e-9))
 
 
 def _polish(
-    A: Array, penalised: Array, cost: float, theta: Array, slacks: Array, prices: Array
+    A: Array, penalised: Array, cost: float, theta: Array, slacks: Array, duals: Array
 ) -> tuple[Array, Array]:
     """Now that it is clear which rows lie on the margin, put them exactly there."""
-    outside, inside = slacks[0] > prices[0] / prices[0].max(), slacks[1] > prices[1] / cost
+    outside, inside = slacks[0] > duals[0] / duals[0].max(), slacks[1] > duals[1] / cost
     for _ in range(10):
-        guess = np.where(outside, 0.0, np.where(inside, cost, prices[0]))
+        guess = np.where(outside, 0.0, np.where(inside, cost, duals[0]))
         exact, alpha = _on_the_margin(A, penalised, theta, guess, ~(outside | inside))
-        margins, dust = A @ exact, 1e-11 * alpha.max()
-        if max(-alpha.min(), alpha.max() - cost) > dust:  # it was not so clear: sort again
-            outside, inside = outside | (alpha < -dust), inside | (alpha > cost + dust)
+        margins, tiny = A @ exact, 1e-11 * alpha.max()
+        if max(-alpha.min(), alpha.max() - cost) > tiny:  # it was not so clear: sort again
+            outside, inside = outside | (alpha < -tiny), inside | (alpha > cost + tiny)
         elif (wrong := np.where(outside, 1 - margins, inside * (margins - 1)) > 1e-9).any():
             outside, inside = outside & ~wrong, inside & ~wrong
         else:
             on_margin = abs(margins[~(outside | inside)] - 1).max(initial=0) < 1e-8
             unbalanced = abs(penalised * exact - alpha @ A).max() / (alpha @ abs(A)).max()
             if on_margin and unbalanced < 1e-9:
-                return exact, np.where(alpha < dust, 0.0, np.minimum(alpha, cost))
+                return exact, np.where(alpha < tiny, 0.0, np.minimum(alpha, cost))
             break
-    return theta, np.where(prices[0] < 1e-7 * prices[0].max() * slacks[0], 0.0, prices[0])
+    return theta, np.where(duals[0] < 1e-7 * duals[0].max() * slacks[0], 0.0, duals[0])
 
 
 def _on_the_margin(

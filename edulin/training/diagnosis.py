@@ -1,170 +1,226 @@
 """Did the run fail, and if so why, and what would help?"""
 
-from typing import NamedTuple
+from dataclasses import replace
+from enum import Enum
 
 import numpy as np
 
-from edulin import rules, theory
-from edulin.data.arrays import Array, is_sparse, squared_lengths
-from edulin.engine.job import Job
-from edulin.model import RULES
-from edulin.preconditioning import top_curvature
+from edulin.data.advice import Message, Spelling, option
+from edulin.data.arrays import is_sparse, squared_lengths
+from edulin.model import Problem
+from edulin.rules import Rule
 from edulin.show.layout import counted, figure
+from edulin.solvers.linear import top_curvature
+from edulin.solvers.newton import separating_line
+from edulin.solvers.optimum import QUICK
+from edulin.solvers.svm import novikoff_bound
+from edulin.training import budgets
+from edulin.training.picks import logistic_error_rate
+from edulin.training.run import Outcome, Run
+from edulin.training.schedules import Pegasos
+from edulin.training.stopping import furthest, is_near, seeks_optimum
 
-POCKET = "use pocket() for the best weights seen"
+POCKET = Message("use ", Spelling("pocket()", "--pocket"), " for the best weights seen")
 
 
 class ConvergenceWarning(UserWarning):
     """A run ended without a good model. The message names the cause and the remedy."""
 
 
-class Verdict(NamedTuple):
-    """For each run of a job."""
-
-    reasons: Array  # why it stopped, now with "diverged" where the loss is blowing up
-    troubles: Array  # "diverged", "unseparated", "worse", "unfinished" or ""
-    losses: Array  # (2, R): J at the start and at the end
-
-
-def review(job: Job, theta: Array, reasons: Array) -> Verdict:
-    troubles = np.where(reasons == "diverged", "diverged", "").astype(object)
-    spent = reasons == "budget"
-    if job.settings.method.step == "update":
-        troubles[spent] = "unseparated"
-        return Verdict(reasons, troubles, np.zeros((2, job.runs)))
-    same_start = len(job.y) == len(job.offsets) == 1 and not job.theta.any()
-    start = job.select(slice(1)) if same_start and job.runs > 1 else job
-    losses = np.empty((2, job.runs))
-    losses[0], losses[1] = start.objective(start.theta[None])[0], job.objective(theta[None])[0]
-    picked = "lr" in job.settings.picked
-    if picked and (unsure := spent | ("tol" in job.settings.picked)).any():
-        far = _nearby_gain(job, theta, losses[1]) > 0.05 * losses[0]
-        if job.rule.classifies and far.any():  # on separable data J can always fall further
-            far &= (job.scores(theta[None])[0] * job.y <= 0).mean(axis=1) > 0.02
-        troubles[unsure & far & (troubles == "")] = "unfinished"
-    if job.rule != rules.perceptron:  # whose loss is least at w = 0
-        noise = (0.05 if picked else 1e-9) * abs(losses[0]) + 1e-24  # the start may be the optimum
-        troubles[~(losses[1] <= losses[0] + noise) & (troubles != "diverged")] = "worse"
-    if job.rule == rules.squared and job.steps and not picked:
-        for r in np.flatnonzero(spent & _is_growing(job, theta, losses)):
-            run = job.select([r])
-            if _last_lr(run) > stable_lr(run):
-                troubles[r] = "diverged"
-    return Verdict(np.where(troubles == "diverged", "diverged", reasons), troubles, losses)
+class Trouble(Enum):
+    DIVERGED = "diverged"
+    UNSEPARATED = "ended unseparated"
+    WORSE = "ended worse than they began"
+    UNFINISHED = "did not get near the optimum"
+    POOR_LOSS = "fit worse than logistic regression does"
+    TEST_NOT_MET = "never met their test"
 
 
-def _slope(job: Job, theta: Array) -> Array:
-    """The gradient of J (R, D)."""
-    Z, pulls = job.data_sets(), job.rule.pull(job.scores(theta[None])[0], job.y) / job.order.n
-    slope = -(pulls @ Z if Z.ndim == 2 else (pulls[:, None] @ Z)[:, 0])
-    slope[:, :-1] += (job.penalty * theta)[:, :-1]
-    return np.asarray(slope)
+def trouble_of(run: Run, end: Outcome) -> Trouble | None:
+    if end.reason == "diverged":
+        return Trouble.DIVERGED
+    if run.settings.steps_on_mistakes:
+        return Trouble.UNSEPARATED if end.reason == "budget" else None
+    first, last = run.problem.objective(*run.start), run.problem.objective(end.w, end.b)
+    if end.reason == "budget" and end.steps and _is_blowing_up(run, end, first, last):
+        return Trouble.DIVERGED
+    if _has_risen(run, first, last):
+        return Trouble.WORSE
+    has_budget = budgets.given_steps(run.settings, run.order) is not None
+    if run.settings.has_test and not has_budget and end.reason == "budget":
+        return Trouble.TEST_NOT_MET
+    if seeks_optimum(run):  # a line search stops where J is flat, which need not be at its least
+        stopped_near = end.reason == "tolerance" and not run.order.uses_all_rows
+        if not (stopped_near or is_near(run, end.w, end.b, end.steps)):
+            return Trouble.UNFINISHED
+        return Trouble.POOR_LOSS if _logistic_does_better(run, end) else None
+    if _is_picked(run) and end.reason != "target_loss":
+        enough = furthest(run) * run.optimum.scale
+        return None if run.optimum.distance(end.w, end.b, enough) <= enough else Trouble.UNFINISHED
+    return None
 
 
-def _nearby_gain(job: Job, theta: Array, loss: Array) -> Array:
-    """How much lower J gets downhill: proof that the optimum is at least that far."""
-    slope, Z = _slope(job, theta), job.data_sets()
-    sizes = (
-        np.ravel(Z.multiply(Z).sum(axis=0))
-        if is_sparse(Z)
-        else np.einsum("...ij,...ij->...j", Z, Z)
+def only_a_rise_is_trouble(run: Run) -> bool:
+    """Is the run sure to be healthy if J has not risen?"""
+    tested = run.settings.has_test or seeks_optimum(run) or _is_picked(run)
+    return not (tested or run.order.uses_all_rows)
+
+
+def _has_risen(run: Run, first: float, last: float) -> bool:
+    """Did J end above its start? A picked rate may start at the optimum, and wander about it."""
+    if run.problem.rule.classifies and first == 0:  # as the perceptron's loss is at w = 0
+        return False
+    return not last <= first + (furthest(run) if _is_picked(run) else 1e-9) * abs(first) + 1e-24
+
+
+def _logistic_does_better(run: Run, end: Outcome) -> bool:
+    """On skewed columns even the best hinge loss can classify worse than the logistic loss."""
+    problem, (n, d) = run.problem, run.problem.X.shape
+    if "lam" not in run.settings.picked or is_sparse(problem.X) or n * d * min(n, d) > QUICK:
+        return False
+    error_rate, by_more_than_luck = problem.error_rate(problem.scores(end.w, end.b)), 0.01 + 5 / n
+    return bool(error_rate > max(by_more_than_luck + logistic_error_rate(problem), 0.02))
+
+
+def _is_picked(run: Run) -> bool:
+    return run.schedule.steps > 0 and not isinstance(run.schedule, Pegasos)
+
+
+def _is_blowing_up(run: Run, end: Outcome, first: float, last: float) -> bool:
+    """On a parabola, J is on its way to infinity if it is rising and the rate is not stable."""
+    if not run.problem.rule.quadratic or _is_picked(run):
+        return False
+    if run.order.uses_all_rows:
+        rate = run.schedule(end.steps) * run.rows_summed
+        in_w, in_b = run.problem.gradient(end.w, end.b)
+        rising = (
+            not run.problem.objective(end.w - rate * in_w, end.b - rate * in_b) <= last < np.inf
+        )
+    else:  # one row's step is noisy
+        rising = not last <= 10 * first
+    return bool(rising and run.schedule(end.steps) > stable_lr(run))
+
+
+def stable_lr(run: Run) -> float:
+    """The lr under which the delta rule cannot blow up."""
+    problem, size = run.problem, run.order.smallest_batch
+    if run.order.uses_all_rows:
+        return 2 / (top_curvature(problem) * run.rows_summed or 1e-300)
+    together = (1 - 1 / size) * top_curvature(replace(problem, lam=0.0)) if size > 1 else 0
+    alone = (squared_lengths(problem.X).max() + problem.has_bias) / size
+    return 2 / (float(alone + together + np.max(problem.lam, initial=0)) or 1e-300)
+
+
+@np.errstate(all="ignore")
+def advice(run: Run, end: Outcome, trouble: Trouble) -> Message:
+    """The cause and the remedy."""
+    if run.settings.steps_on_mistakes:
+        if trouble is Trouble.DIVERGED:
+            words = "The perceptron diverged: its scores overflow. Lower "
+            return Message(words, option("lr"), ", or rescale X.")
+        updates = counted(end.steps, "update")
+        return Message(f"The perceptron still makes mistakes after {updates}. ", _outlook(run))
+    first, last = run.problem.objective(*run.start), run.problem.objective(end.w, end.b)
+    steps, change = counted(end.steps, "step"), f"J went from {figure(first)} to {figure(last)}"
+    if trouble is Trouble.POOR_LOSS:
+        cause = Message(
+            "The SVM is near its optimum, yet logistic regression gets more rows right, "
+        )
+        logistic = Spelling("train_logistic", "the rule logistic")
+        return Message(
+            cause, "as it can on skewed columns. Use ", logistic, ", or take logarithms."
+        )
+    if trouble is Trouble.TEST_NOT_MET:
+        test = option("tol" if run.settings.tol else "target_loss")
+        cause = Message("The test of ", test, f" was not met in {steps} ({change}). ")
+        return Message(cause, "Raise it, or set a budget with ", option("epochs"), ".")
+    if trouble is Trouble.DIVERGED:
+        change = change if first < last < 1e100 else "J grows without bound"
+        cause = Message(f"The run diverged after {steps}: {change}. ")
+    elif _is_picked(run):
+        cause = Message(
+            f"edulin picked the rate, but {steps} did not get near the optimum ({change}). "
+        )
+    elif trouble is Trouble.UNFINISHED:
+        cause = Message(f"Pegasos did not get near the optimum in {steps} ({change}). ")
+    else:
+        cause = Message(f"The run ended worse than it began: in {steps}, {change}. ")
+    return Message(cause, _remedy(run, end))
+
+
+def _remedy(run: Run, end: Outcome) -> Message:
+    settings, rule, lr = run.settings, run.problem.rule, option("lr")
+    rescale = (
+        Message()
+        if settings.standardize
+        else Message(" Or pass ", option("standardize", True), ".")
     )
-    sizes = sizes + job.order.n * job.penalty
-    way = slope / np.where(sizes, sizes, 1)  # so that small columns are not overlooked
-    to_zero = loss / np.maximum((slope * way).sum(axis=1), 1e-300)  # if J kept its slope
-    tries = [job.objective((theta - (share * to_zero)[:, None] * way)[None]) for share in (0.15, 1)]
-    return np.asarray(loss - np.fmin(*tries)[0])
-
-
-def _is_growing(job: Job, theta: Array, losses: Array) -> Array:
-    """Would one more pass raise J? One-row steps are noisy, so there J must have grown tenfold."""
-    if job.order.name != "all":
-        return np.asarray(~(losses[1] <= 10 * losses[0]))
-    ahead = theta - job.pace(job.steps - 1, 1).rates.T * _slope(job, theta)
-    return np.asarray(~(job.objective(ahead[None])[0] <= losses[1]) | np.isinf(losses[1]))
-
-
-def _last_lr(job: Job) -> float:
-    lr = job.lrs.item(0)
-    return float(lr(job.steps) if callable(lr) else lr)
-
-
-def stable_lr(job: Job) -> float:
-    """The lr under which a single run of the delta rule cannot blow up."""
-    Z = job.data_sets()
-    if job.order.name == "all":
-        rate = 2 / (top_curvature(Z, job.penalty[0]) or 1e-300)
-        return rate / job.order.n if job.settings.reduction == "sum" else rate
-    size = job.order.smallest_batch
-    together = (1 - 1 / size) * top_curvature(Z) if size > 1 else 0
-    return 2 / (float(squared_lengths(Z).max() / size + together + job.penalty.max()) or 1e-300)
-
-
-def advice(job: Job, trouble: str, steps: int, losses: Array) -> str:
-    """The cause and the remedy, for a single run."""
-    if job.settings.method.step == "update":
-        if trouble == "diverged":
-            return "The perceptron diverged: its scores overflow. Lower lr, or rescale X."
-        updates = counted(steps, "update")
-        return f"The perceptron still makes mistakes after {updates}. {_outlook(job)}"
-    taken, change = (
-        counted(steps, "step"),
-        f"J went from {figure(losses[0])} to {figure(losses[1])}",
-    )
-    if trouble == "diverged":
-        change = change if losses[0] < losses[1] < 1e100 else "J grows without bound"
-        return f"The run diverged after {taken}: {change}. {_remedy(job)}"
-    if "lr" in job.settings.picked:
-        cause = f"edulin picked the rate, but {taken} did not get near the optimum"
-        return f"{cause} ({change}). {_remedy(job)}"
-    return f"The run ended worse than it began: in {taken}, {change}. {_remedy(job)}"
-
-
-def _remedy(job: Job) -> str:
-    settings = job.settings
-    rescale = "" if settings.standardize else " Or pass standardize=True."
-    if "lr" in settings.picked:
-        return f"Use the exact solver, or {_longer(job)}.{rescale}"
-    if settings.lr is None:
-        return f"Pegasos' early steps are huge: raise lam, or {_longer(job)}.{rescale}"
-    if job.rule not in RULES.values():
-        return f"Check that pull is minus the slope of the loss, and lower lr.{rescale}"
+    if _is_picked(run):
+        return Message("Use the exact solver, or ", _longer(run), ".")
+    if isinstance(run.schedule, Pegasos):
+        words = "Pegasos' early steps are huge: raise "
+        return Message(words, option("lam"), ", or leave it out, or ", _longer(run), ".", rescale)
+    if not _pull_is_minus_slope(rule):
+        return Message(
+            "Check that pull is minus the slope of the loss, and lower ", lr, ".", rescale
+        )
     cause = "The steps overshoot"
-    if job.rule == rules.squared and _last_lr(job) > (stable := stable_lr(job)):
+    if rule.quadratic and run.schedule(max(end.steps, 1)) > (stable := stable_lr(run)):
         cause = f"On these data the delta rule is stable for lr < {stable:.4g}"
-    remedy = f"{cause}: lower lr, or leave it out.{rescale}"
-    if settings.method.step == "pass" and settings.reduction == "sum":
-        remedy += ' Each step sums over the rows; if your book averages, pass reduction="mean".'
+    leave_out = ", or leave it out" if settings.method.can_pick else ""
+    remedy = Message(f"{cause}: lower ", lr, f"{leave_out}.", rescale)
+    if run.rows_summed > 1:
+        words = " Each step sums over the rows; if your book averages, pass "
+        return Message(remedy, words, Spelling('reduction="mean"', "--reduction mean"), ".")
     return remedy
 
 
-def _longer(job: Job) -> str:
-    if job.order.given is not None and "max_iter" in job.settings.picked:
-        return "give a longer order"
-    return "raise max_iter" if job.settings.epochs is None else "raise epochs"
+def _pull_is_minus_slope(rule: Rule) -> bool:
+    s, y = np.array([-2.3, -0.6, 0.4, 1.7]), np.array([1.0, -1.0, 1.0, -1.0])
+    slope = (rule.loss(s + 1e-6, y) - rule.loss(s - 1e-6, y)) / 2e-6
+    return bool(np.allclose(rule.pull(s, y), -slope, atol=1e-5))
 
 
-def separable_if_cheap(job: Job) -> bool | None:
-    """Whether a line separates a single run's data, or None where finding out would be slow."""
-    Z = job.data_sets()
-    if Z.shape[0] * Z.shape[1] * (Z.shape[1] + 20) > (2e6 if is_sparse(Z) else 5e6):
-        return None
-    return theory.is_separable(Z, job.y[0], fit_intercept=False)
+def _longer(run: Run) -> Message:
+    settings = run.settings
+    if settings.epochs is not None:
+        return Message("raise ", option("epochs"))
+    if run.order.given is not None:
+        return Message("give a longer ", option("order"))
+    if settings.max_iter is not None:
+        return Message("raise ", option("max_iter"))
+    return Message("allow more steps with ", option("max_iter"))
 
 
-def _outlook(job: Job) -> str:
-    separable = separable_if_cheap(job)
+def separable_if_quick(problem: Problem) -> bool | None:
+    """Whether a line separates the data, or None where finding out would be slow."""
+    n, d = problem.X.shape
+    return None if n * (d + 1) * (d + 21) > 5e6 else separating_line(problem) is not None
+
+
+def _outlook(run: Run) -> Message:
+    separable = separable_if_quick(run.problem)
     if separable is None:
-        return f"The data may not be linearly separable: {POCKET}, or {_longer(job)}."
+        return Message(
+            "The data may not be linearly separable: ", POCKET, ", or ", _longer(run), "."
+        )
     if not separable:
-        biased = job.settings.fit_intercept or "fit_intercept" in job.settings.picked
-        return f"No line{'' if biased else ' through 0'} separates these data; {POCKET}."
-    if job.theta.any() or job.lrs.dtype == object:  # Novikoff's bound is not for these
-        return f"The data are separable; {_longer(job)}."
-    bound = theory.mistake_bound(job.data_sets(), job.y[0], fit_intercept=False)
-    hint = (
-        " standardize=True usually needs far fewer."
-        if bound > 1e5 and not job.settings.standardize
+        through = "" if run.data.has_bias else " through 0"
+        return Message(f"No line{through} separates these data; ", POCKET, ".")
+    if (
+        run.start[0].any() or run.start[1] or callable(run.settings.lr)
+    ):  # Novikoff's is not for these
+        return Message("The data are separable; ", _longer(run), ".")
+    bound = novikoff_bound(run.problem)
+    if bound is not None and bound <= 1e6:
+        return Message(
+            f"The data are separable; allow up to {int(bound):,} updates: ", _longer(run), "."
+        )
+    narrowly = "The data are separable, but by a margin that is tiny beside the size of the rows. "
+    svm = Spelling("solve_svm", "the rule solve-svm")
+    rescale = (
+        Message(" Or pass ", option("standardize", True), ".")
+        if not run.settings.standardize
         else ""
     )
-    return f"The data are separable; allow up to {int(bound):,} updates: {_longer(job)}.{hint}"
+    return Message(narrowly, "Use ", svm, ", which finds the line at once.", rescale)

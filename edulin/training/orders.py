@@ -17,8 +17,20 @@ class Order:
     name: str
     n: int
     batch_size: int = 1
-    given: Array | None = None  # the caller's row numbers
+    given: Array | None = None  # the caller's row numbers, which begin again when they run out
     given_edges: Array | None = None  # and where each of their steps begins
+
+    @property
+    def is_random(self) -> bool:
+        return self.name in RANDOM_ORDERS
+
+    @property
+    def uses_all_rows(self) -> bool:
+        return self.name == "all"
+
+    @property
+    def is_one_row(self) -> bool:
+        return self.batch_size == 1 and not self.uses_all_rows
 
     @property
     def steps_per_pass(self) -> int:
@@ -28,44 +40,55 @@ class Order:
     def smallest_batch(self) -> int:
         if self.given_edges is not None:
             return int(np.diff(self.given_edges).min(initial=self.batch_size))
-        return (
-            self.batch_size
-            if self.name == "random"
-            else self.n % self.batch_size or self.batch_size
-        )
+        short = 0 if self.name == "random" else self.n % self.batch_size
+        return short or self.batch_size
 
-    def edges(self, first: int, count: int) -> Array:
-        """The visits made before each of `count` steps from step `first`, and after the last."""
-        if self.given_edges is not None:
-            return self.given_edges[first : first + count + 1]
-        steps = np.arange(first, first + count + 1, dtype=np.int64)
+    def edges(self, done: int, stop: int) -> Array:
+        """How many visits have been made after each step from `done` to `stop`."""
+        steps = np.arange(done, stop + 1, dtype=np.int64)
         if self.name == "random" or self.batch_size == 1:
             return steps * self.batch_size
+        if self.given_edges is not None:
+            laps, rest = np.divmod(steps, len(self.given_edges) - 1)
+            return np.asarray(laps * self.given_edges[-1] + self.given_edges[rest])
         passes, rest = np.divmod(steps, self.steps_per_pass)  # a pass may end on a short batch
         return np.asarray(passes * self.n + rest * self.batch_size)
 
 
-class Visitor:
-    """Deals out row numbers for one run, or for many runs with a seed each."""
+def order_of(order: Any, batch_size: int, n: int) -> Order:
+    """From the option: a name, an array of row numbers, or a tuple of them, one for each batch."""
+    if isinstance(order, str):
+        return Order(order, n, min(batch_size, n))
+    if isinstance(order, tuple):
+        rows, sizes = np.concatenate(order), [len(batch) for batch in order]
+        edges, batch_size = np.cumsum([0, *sizes]), max(sizes)
+    else:
+        rows, edges = order, np.append(np.arange(0, len(order), batch_size), len(order))
+    for row in rows[(rows < 0) | (rows >= n)][:1]:
+        raise ValueError(f"order names row {row}, but the rows of X are numbered 0 to {n - 1}.")
+    return Order("given", n, batch_size, rows, edges)
 
-    def __init__(self, order: Order, seeds: Array) -> None:
-        self.order = order
-        self.keys = scramble(seeds + GOLDEN) if order.name in RANDOM_ORDERS else seeds[:1]
-        self.shuffled = range(0)  # the passes that `deck` holds
-        self.deck = np.empty((0, len(self.keys)), np.intp)
+
+class Visits:
+    """Deals out row numbers. Given an array of seeds, it deals a column for each."""
+
+    def __init__(self, order: Order, seed: Any) -> None:
+        self.order, self.shape = order, np.shape(seed) if order.is_random else ()
+        self.keys = scramble(np.array(seed, np.uint64, ndmin=1) + GOLDEN)
+        self.shuffled, self.deck = range(0), np.empty(0, np.intp)  # which passes, and their rows
 
     def rows(self, start: int, stop: int) -> Array:
-        """The rows of visits start to stop: one column per run, or one that all runs share."""
-        name, n = self.order.name, self.order.n
-        if self.order.given is not None:
-            return self.order.given[start:stop, None]
+        """The rows of the visits from start up to stop."""
+        name, n, given = self.order.name, self.order.n, self.order.given
         visits = np.arange(start, stop, dtype=np.int64)
+        if given is not None:
+            return np.asarray(given[(visits % max(len(given), 1)).astype(np.intp)])
         if name == "random":
             bits = random_bits(self.keys, visits[:, None])
             bits >>= np.uint64(32)
             bits *= np.uint64(n)
             bits >>= np.uint64(32)  # a 32-bit fraction of n, rounded down
-            return bits.view(np.int64).astype(np.intp, copy=False)
+            return bits.view(np.int64).astype(np.intp, copy=False).reshape(-1, *self.shape)
         if name == "shuffle":
             self._shuffle(range(start // n, (stop - 1) // n + 1))
             offset = self.shuffled.start * n
@@ -74,20 +97,15 @@ class Visitor:
         if name == "shuffle_once":
             self._shuffle(range(1))
             return self.deck.take(in_turn, axis=0)
-        return in_turn[:, None]
-
-    def keep(self, running: Array) -> None:
-        """Forget the runs that have stopped."""
-        if len(self.keys) > 1:
-            self.keys, self.deck = self.keys[running], self.deck[:, running]
+        return in_turn
 
     def _shuffle(self, passes: range) -> None:
         """Shuffle by sorting random bits, with each row's number carried in the lowest bits."""
         if passes[0] in self.shuffled and passes[-1] in self.shuffled:
             return
-        n, runs = self.order.n, len(self.keys)
+        n, seeds = self.order.n, len(self.keys)
         visits = np.arange(passes.start * n, passes.stop * n, dtype=np.int64)
-        cards = random_bits(self.keys[:, None], visits).reshape(runs, -1, n)
+        cards = random_bits(self.keys[:, None], visits).reshape(seeds, -1, n)
         if n <= 1024:  # half as many bits are plenty, and sort twice as fast
             cards >>= np.uint64(32)
             cards = cards.astype(np.uint32)
@@ -96,7 +114,8 @@ class Visitor:
         cards |= np.arange(n, dtype=cards.dtype)
         cards.sort()
         cards &= low
-        self.shuffled, self.deck = passes, cards.reshape(runs, -1).T.astype(np.intp, "C")
+        self.shuffled = passes
+        self.deck = cards.reshape(seeds, -1).T.astype(np.intp, "C").reshape(-1, *self.shape)
 
 
 # Random numbers come from SplitMix64, in which the t-th draw is a formula of the seed and t.

@@ -1,49 +1,46 @@
-"""The settings that edulin picks when the caller leaves them out."""
+"""The settings that edulin picks when `lr` is left out. It measures, and does not guess.
 
+It first solves the problem exactly. That shows which rows matter, and so in which coordinates one
+rate suits every weight. It also lets the run know when it is near the optimum.
+"""
+
+import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from edulin import rules
-from edulin.data.arrays import Matrix, is_sparse, squared_lengths
+from edulin.data.arrays import Array, Matrix, dense, is_sparse, squared_lengths
 from edulin.data.inputs import Data
-from edulin.data.space import CentredSparse, Space, rescaled
-from edulin.data.values import read_seed
-from edulin.preconditioning import (
-    dense_if_narrow,
-    is_uneven,
-    preconditioned,
-    top_curvature,
-    typical_rows,
-    without_outliers,
-)
+from edulin.data.space import Space, centred, standardized
+from edulin.data.whitening import can_whiten, full_or_huge, partly_whitened, whitened
+from edulin.model import Problem
+from edulin.rules import Rule
+from edulin.solvers.linear import top_curvature
+from edulin.solvers.optimum import best_weights
 from edulin.training.orders import Order
-from edulin.training.schedules import Falling, Rate
+from edulin.training.schedules import Falling, Schedule, Searched
 from edulin.training.settings import Settings
 
-Spaces = dict[tuple[bool, bool, bool], Space]  # lets the runs of a sweep share one scaled copy
+SMALL = 2**22  # cells: a sparse table up to this size, with more rows than columns, is made dense
 
 
-def with_order(given: Settings, data: Data) -> Settings:
-    if given.order is not None:
-        return given
-    # With words for columns, random draws would miss some of the rare ones.
-    if _is_automatic(given) and is_sparse(dense_if_narrow(data).Z):
-        return replace(given, order="shuffle", picked=frozenset(["order"]))
-    return replace(given, order="random")
+def with_picks(given: Settings, data: Data) -> Settings:
+    """The settings, with every pick but the rate itself."""
+    picks: dict[str, object] = {"order": "shuffle", "precondition": True}
+    if given.lam is None and not has_unit_rows(data.X):
+        picks["standardize"] = True
+    if given.rule.margin:
+        standardize = bool(
+            picks.get("standardize") if given.standardize is None else given.standardize
+        )
+        picks["lam"] = _svm_penalty(data, standardize)
+    open_to_pick = (name for name in given.method.options if getattr(given, name) is None)
+    picks = {name: picks[name] for name in open_to_pick if name in picks}
+    return replace(given, **picks, picked=given.picked | set(picks))  # type: ignore[arg-type]
 
 
-def _is_automatic(given: Settings) -> bool:
-    """Is the rate left to edulin? The perceptron's and Pegasos' are in the book."""
-    return given.lr is None and given.method.step != "update" and not _is_pegasos(given)
-
-
-def _is_pegasos(given: Settings) -> bool:
-    return given.method.rule == rules.hinge and given.lr is None and given.lam is not None
-
-
-def _has_unit_rows(X: Matrix) -> bool:
+def has_unit_rows(X: Matrix) -> bool:
     """Sparse rows of length 1, such as TF-IDF's, are weighted already. Rescaling would undo it."""
     if not is_sparse(X):
         return False
@@ -51,126 +48,82 @@ def _has_unit_rows(X: Matrix) -> bool:
     return bool(((abs(lengths - 1) < 1e-6) | (lengths == 0)).all())
 
 
-def complete(given: Settings, data: Data, order: Order, spaces: Spaces) -> tuple[Settings, Space]:
-    """Fill in what was not given. Afterwards lr is None only for Pegasos' own rate."""
-    picks: dict[str, Any] = {}
-    if given.max_iter is None and given.epochs is None:
-        picks["max_iter"] = _steps(given, order)
-    if given.seed is None and given.is_random:
-        picks["seed"] = read_seed(None)
-    if given.fit_intercept is None:
-        picks["fit_intercept"] = data.has_bias
-    if _is_automatic(given):
-        picks |= _shape_of_the_problem(given, data, spaces)
-    lr = 1.0 if given.method.step == "update" else None
-    plain: dict[str, Any] = {"lr": lr, "lam": 0.0, "standardize": False, "precondition": False}
-    unset = {name: value for name, value in plain.items() if getattr(given, name) is None}
-    settings = replace(given, **unset | picks, picked=given.picked | set(picks))
-    space, typical = _space(settings, data, spaces, pegasos=_is_pegasos(given))
-    if not _is_automatic(given):
-        return settings, space
-    picks = {"lr": _rate(settings, space, typical, order)}
-    untested = given.tol is None and given.target_loss is None
-    if order.name == "all" and untested and "max_iter" in settings.picked:
-        picks["tol"] = _tolerance(data, space)
-    return replace(settings, **picks, picked=settings.picked | set(picks)), space
+def dense_if_small(X: Matrix) -> Matrix:
+    n, d = X.shape
+    return dense(X) if is_sparse(X) and d <= n and n * d <= max(SMALL, 4 * X.size) else X
 
 
-def _shape_of_the_problem(given: Settings, data: Data, spaces: Spaces) -> dict[str, Any]:
-    """Pick `standardize`, the SVM's `lam`, and `precondition`."""
-    picks: dict[str, Any] = {}
-    weighted = _has_unit_rows(data.X)
-    if given.standardize is None and given.lam is None and not weighted:
-        picks["standardize"] = True
-    standardize = picks.get("standardize", bool(given.standardize))
-    Z = _rescaled(dense_if_narrow(data), standardize, False, spaces).Z
-    typical = typical_rows(Z, data.y) if given.rule.classifies else Z
-    if given.rule == rules.hinge:
-        picks["lam"] = min((0.5 if weighted else 1) / len(data.y), 0.01)
-        if typical is not Z:  # where outliers inflate a column's spread, its weight must be larger
-            variances = Z.var(axis=0)
-            shares = typical.var(axis=0)[variances > 0] / variances[variances > 0]
-            picks["lam"] *= float(shares.min()) ** 1.5
-    lam = picks.get("lam", given.lam or 0.0)
-    uneven = typical is not Z or is_sparse(data.Z) or is_uneven(Z, lam, data.has_bias)
-    return picks | ({"precondition": True} if uneven and given.precondition is None else {})
+def logistic_error_rate(problem: Problem) -> float:
+    """The training error of the exact logistic fit, for dense X."""
+    logistic = replace(problem, rule=rules.logistic)
+    return float(logistic.error_rate(logistic.scores(*best_weights(logistic, 1e-7))))
 
 
-def _space(settings: Settings, data: Data, spaces: Spaces, pegasos: bool) -> tuple[Space, Matrix]:
-    """The coordinates to train in, and in them the rows by which to judge a rate."""
-    standardize, lam = bool(settings.standardize), settings.lam or 0.0
-    if pegasos and not lam:
-        raise ValueError("Pegasos' rate 1/(lam*t) needs lam above 0. Raise lam, or give lr too.")
-    if settings.precondition:
-        space = _rescaled(dense_if_narrow(data), standardize, not standardize, spaces)
-        return preconditioned(
-            space, lam, data.has_bias, data.y if settings.rule.classifies else None
-        )
-    space = _rescaled(data, standardize, pegasos, spaces)
-    if pegasos and data.has_bias and space.is_plain:
-        space = CentredSparse.of(data)
-    return space, space.Z
+def _columns_to_whiten(X: Matrix) -> Array:
+    if is_sparse(X) and not has_unit_rows(X):
+        return full_or_huge(X)
+    return np.full(X.shape[1], can_whiten(X))
 
 
-def _rescaled(data: Data, standardize: bool, centred: bool, spaces: Spaces) -> Space:
-    key = standardize, centred, is_sparse(data.Z)
-    if key not in spaces:
-        spaces[key] = rescaled(data, standardize, centred)
-    return spaces[key]
+def _svm_penalty(data: Data, standardize: bool) -> float:
+    """0.5/n, which is C = 2; but less if the weights must be large, as on correlated columns."""
+    lam, X = min(0.5 / len(data.y), 0.01), dense_if_small(data.X)
+    together = _columns_to_whiten(X)
+    if not together.any():
+        return lam
+    space = standardized(Space(X, 0.0), data.has_bias) if standardize else Space(X, 0.0)
+    problem = Problem(rules.logistic, dense(space.X[:, together]), data.y, 0.0, data.has_bias)
+    w, b = best_weights(problem, precision=1e-5)
+    w = w / max((data.y * problem.scores(w, b)).min(), 1)  # a margin of 1 is enough
+    return float(f"{min(lam, 0.001 / (w @ w or 1e-300)):.2g}")
 
 
-def budget(settings: Settings, order: Order) -> int:
-    """The most steps that the run may take."""
-    steps = settings.max_iter
-    if steps is None:
-        steps = (settings.epochs or 0) * order.steps_per_pass
-    if order.given_edges is not None:
-        steps = min(steps, len(order.given_edges) - 1)
-    return min(steps, 2**62)
+def preconditioned(space: Space, rule: Rule, data: Data, start: Array) -> Space:
+    """Coordinates in which one rate suits every weight."""
+    if can_whiten(space.X):
+        return _whitened(space, rule, data, start)
+    together = _columns_to_whiten(space.X)
+    if data.has_bias and not is_sparse(space.X):
+        space = centred(space)
+    return partly_whitened(space, together, lambda part: _whitened(part, rule, data, None))
 
 
-def _steps(given: Settings, order: Order) -> int:
-    if order.given_edges is not None:
-        return len(order.given_edges) - 1
-    if given.method.step == "update":
-        return max(10_000, 10 * order.n)
-    if not _is_automatic(given):
-        return max(given.method.default_steps, order.steps_per_pass)
-    if given.method.step == "pass":
-        return 2000
-    return max(20_000 // order.batch_size, 1000, 5 * order.steps_per_pass)
+def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Space:
+    white = whitened(space, data.has_bias, _curvature(rule), start=start)
+    if not rule.classifies:
+        return white
+    # A row far on its own side does not bend J, however far out it lies. So it counts for less.
+    logistic = Problem(rules.logistic, white.X, data.y, white.lam, data.has_bias)
+    s = logistic.scores(*best_weights(logistic, precision=1e-7))
+    row_weights = 1 / (1 + np.maximum(data.y * s, 0) / max(np.median(abs(s)), 1)) ** 2
+    return whitened(space, data.has_bias, _curvature(rule), row_weights, start)
 
 
-def _rate(settings: Settings, space: Space, Z: Matrix, order: Order) -> Rate:
-    """About the largest rate that is safe, from how sharply J can curve."""
-    rule, size = settings.rule, order.batch_size
-    flatness = 4 if rule.classifies else 1  # the logistic loss curves at most a quarter as much
-    shrink = space.penalty(settings.lam or 0.0).max()
-    together = top_curvature(Z) / flatness if size > 1 or order.name == "all" else 0.0
-    if order.name == "all":
-        rate = 1 / (float(together + shrink) or 1.0)
-        return rate / order.n if settings.reduction == "sum" else rate
-    lengths = squared_lengths(Z)
-    alone = {"logistic": lengths.mean() / 8, "hinge": lengths.mean() / 4, "squared": lengths.max()}
-    # Few sparse rows share a weight, so no other row would undo a wild step.
-    caution = 4 if is_sparse(Z) and rule.classifies else 1
-    curvature = caution * alone[rule.name] / order.smallest_batch + together + shrink
-    return Falling(1 / (float(curvature) or 1.0), max(budget(settings, order), 1))
+def looks_at_y(settings: Settings, data: Data) -> bool:
+    """Would other targets for the same X get other picks or coordinates?"""
+    picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
+    return bool(picks_from_y and _columns_to_whiten(dense_if_small(data.X)).any())
 
 
-def _tolerance(data: Data, space: Space) -> float:
-    """A move that is negligible even for the weight with the smallest units."""
-    if space.basis is None:
-        reach = np.ones(1) if space.scale is None else 1 / space.scale
-    else:
-        reach = np.linalg.norm(space.to_model(np.eye(data.shape[1] + 1)), axis=1)
-    precision = 1e-5 if data.classes is not None else 1e-9 * (data.y.std() or abs(data.y[0]) or 1)
-    return float(f"{precision * min(1.0, reach[reach > 0].min()):.0e}")
+def _curvature(rule: Rule) -> float:
+    """How sharply the loss bends. The hinge's corner counts as half the squared loss's bend."""
+    return rule.max_curvature if 0 < rule.max_curvature < np.inf else 0.5
 
 
-def depend_on_y(settings: Settings, data: Data) -> bool:
-    """Would other targets on the same X be trained with other picks or coordinates?"""
-    if not settings.rule.classifies:
-        return "tol" in settings.picked
-    looked = settings.precondition or "lr" in settings.picked
-    return bool(looked) and without_outliers(dense_if_narrow(data).Z) is not None
+def pick_schedule(problem: Problem, order: Order, budget: int | None) -> Schedule:
+    if order.uses_all_rows:
+        return Searched()
+    # A row's step moves its own score by lr·pull·‖x‖², so it does not overshoot while lr is under
+    # 1/(curvature·‖x‖²). A whitened row has ‖x‖² ≤ n unless it is an outlier that counts for less.
+    lengths = squared_lengths(problem.X) + problem.has_bias
+    typical = float(np.minimum(lengths, max(order.n, np.median(lengths))).mean()) or 1.0
+    bend = typical / order.batch_size
+    if order.batch_size > 1:  # the rows of a batch may all pull the same way
+        shorter = problem.X * np.sqrt(typical / np.maximum(lengths, typical))[:, None]
+        shorter = shorter.tocsr() if is_sparse(shorter) else shorter
+        bend += top_curvature(replace(problem, X=shorter, lam=0.0))
+    start = 1 / max(_curvature(problem.rule) * bend, 2 * float(np.max(problem.lam, initial=0)))
+    passes = 5 if is_sparse(problem.X) else 3  # a rare word's weight moves only once in a pass
+    passes = max(passes, math.ceil(2000 / order.n), math.ceil(200 / order.steps_per_pass))
+    steps = passes * order.steps_per_pass if budget is None else max(budget, 1)
+    return Falling(start, typical, problem.rule.classifies, steps)

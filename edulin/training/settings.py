@@ -1,141 +1,27 @@
-"""The trainers' options: which exist, their defaults, and what counts as a valid value."""
+"""The options: the one table of what each means, who takes it, and what values it may have."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, read_only
 from edulin.data.inputs import read_numbers
-from edulin.data.values import Seed, is_real, number, one_of, read_seed, whole
+from edulin.data.values import flag, invalid, is_real, number, one_of, read_seed, whole
 from edulin.rules import PERCEPTRONS, Rule
-from edulin.training.orders import RANDOM_ORDERS, Order
+from edulin.training.orders import RANDOM_ORDERS
 from edulin.training.schedules import Rate
 
 
-class Options(TypedDict, total=False):
-    """What every trainer takes."""
-
-    max_iter: int | None  # the budget in steps
-    epochs: int | None  # or in passes over the rows
-    fit_intercept: bool | None  # by default, yes unless X has a column of ones
-    w_init: ArrayLike | None
-    b_init: float | None
-    standardize: bool | None  # by default, only when neither lr nor lam is given
-    seed: Seed
-    progress: bool
-
-
-class DescentOptions(Options, total=False):
-    """What every trainer but the perceptron takes."""
-
-    tol: float | None  # stop once a pass moves (w, b) by less than this
-    target_loss: float | None  # stop once J is under this after a pass
-    precondition: bool | None  # even out the directions of X; leaves J unchanged
-
-
-@dataclass(frozen=True)
-class Method:
-    """What sets a trainer apart: its rule, and what one step is."""
-
-    title: str
-    rule: Rule
-    step: Literal["update", "visit", "pass", "newton"]
-    default_steps: int = 1000
-
-    @property
-    def options(self) -> tuple[str, ...]:
-        return _OPTIONS[self.step]
-
-
-_OPTIONS = {
-    "update": ("lr", "order", "ties", *Options.__annotations__),
-    "visit": ("lr", "lam", "order", "batch_size", *DescentOptions.__annotations__),
-    "pass": ("lr", "lam", "reduction", *DescentOptions.__annotations__),
-    "newton": ("lam", "fit_intercept"),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Settings:
-    """One run's options. None means not given; `picks.complete` fills those in."""
-
-    method: Method
-    lr: Rate | None = None
-    lam: float | None = None
-    order: Any = None
-    ties: str = "mistake"
-    reduction: str = "sum"
-    batch_size: int = 1
-    max_iter: int | None = None
-    epochs: int | None = None
-    tol: float | None = None
-    target_loss: float | None = None
-    fit_intercept: bool | None = None
-    w_init: Array | None = None
-    b_init: float | None = None
-    standardize: bool | None = None
-    precondition: bool | None = None
-    seed: int | None = None
-    progress: bool = False
-    picked: frozenset[str] = field(default=frozenset())  # the options that edulin chose
-
-    @property
-    def rule(self) -> Rule:
-        return PERCEPTRONS[self.ties] if self.method.step == "update" else self.method.rule
-
-    @property
-    def is_random(self) -> bool:
-        named = isinstance(self.order, str)
-        return "order" in self.method.options and named and self.order in RANDOM_ORDERS
-
-    def as_options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.method.options}
-
-
-class UnknownOption(TypeError, ValueError):
-    """A keyword that this trainer does not have."""
-
-
-def read_settings(method: Method, options: Mapping[str, Any]) -> Settings:
-    checked = {}
-    for name, value in options.items():
-        if name not in method.options:
-            raise UnknownOption(
-                f"{method.title} has no option {name!r}. It has: {', '.join(method.options)}."
-            )
-        if value is not None:
-            checked[name] = read_option(name, value)
-    if "max_iter" in checked and "epochs" in checked:
-        raise ValueError("max_iter (steps) and epochs (passes) both set the budget. Give only one.")
-    order = checked.get("order")
-    if isinstance(order, str) and order == "first" and method.step != "update":
-        raise ValueError(
-            'order="first" picks a mistake, so it is for the perceptron. Use "cyclic".'
-        )
-    return Settings(method, **checked)
-
-
-def read_option(name: str, value: Any) -> Any:
-    return None if value is None else _CHECKS[name](name, value)
-
-
 def _rate(name: str, value: Any) -> Any:
-    if callable(value):
-        return value
-    if not is_real(value) or not 0 < value < math.inf:
+    if not callable(value) and not (is_real(value) and 0 < value < math.inf):
         hint = " To try several rates, use edulin.sweep." if np.ndim(value) else ""
-        raise ValueError(f"lr must be a positive number or a function of t, not {value!r}.{hint}")
-    return float(value)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
+        raise invalid(name, "a positive number or a function of t", value, hint)
+    return value if callable(value) else float(value)
 
 
 def _order(name: str, value: Any) -> Any:
@@ -144,8 +30,8 @@ def _order(name: str, value: Any) -> Any:
         return one_of(name, value, *RANDOM_ORDERS, "cyclic", "first")
     value = value if isinstance(value, np.ndarray) else list(value)
     if len(value) and np.ndim(value[0]):
-        return tuple(_row_numbers(batch, 1) for batch in value)
-    return _row_numbers(value, 0)
+        return tuple(_row_numbers(batch, least=1) for batch in value)
+    return _row_numbers(value, least=0)
 
 
 def _row_numbers(value: Any, least: int) -> Array:
@@ -155,37 +41,153 @@ def _row_numbers(value: Any, least: int) -> Array:
     return read_only(rows.astype(np.intp))
 
 
-_CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    "lr": _rate,
-    "order": _order,
-    "ties": lambda name, value: one_of(name, value, *PERCEPTRONS),
-    "reduction": lambda name, value: one_of(name, value, "sum", "mean"),
-    "w_init": lambda name, value: read_only(read_numbers(value, name).copy()),
-    "b_init": lambda name, value: number(
-        name, np.ravel(value)[0] if np.size(value) == 1 else value, -1e150
+def _weights(name: str, value: Any) -> Array:
+    return read_only(read_numbers(value, name).copy())
+
+
+def _bias(name: str, value: Any) -> float:
+    return number(name, np.ravel(value)[0] if np.size(value) == 1 else value, least=-1e150)
+
+
+class Option(NamedTuple):
+    check: Callable[[str, Any], Any]
+    meaning: str
+
+
+OPTIONS = {
+    "lr": Option(_rate, "the learning rate; leave it out and edulin picks the settings"),
+    "lam": Option(number, "the penalty: J = mean loss + (lam/2)*|w|^2"),
+    "order": Option(
+        _order,
+        'how rows are visited: "random", "cyclic", "shuffle", "shuffle_once", "first" (for the '
+        "perceptron), or your own row numbers, such as 0,2,2",
     ),
-    "seed": lambda name, value: read_seed(value),
-    "batch_size": whole,
-    **dict.fromkeys(["max_iter", "epochs"], lambda name, value: whole(name, value, 0)),
-    **dict.fromkeys(["lam", "tol", "target_loss"], number),
-    **dict.fromkeys(["fit_intercept", "standardize", "precondition", "progress"], _flag),
+    "ties": Option(
+        lambda name, value: one_of(name, value, *PERCEPTRONS),
+        'what a score of 0 is: a "mistake", "positive" or "negative"',
+    ),
+    "reduction": Option(
+        lambda name, value: one_of(name, value, "sum", "mean"),
+        'whether a step takes the "sum" or the "mean" over the rows',
+    ),
+    "batch_size": Option(whole, "how many rows each step averages over"),
+    "max_iter": Option(partial(whole, least=0), "the budget, in steps"),
+    "epochs": Option(partial(whole, least=0), "or the budget in passes over the rows"),
+    "tol": Option(number, "stop once a whole pass moves (w, b) by less than this"),
+    "target_loss": Option(number, "stop once J is under this after a pass"),
+    "fit_intercept": Option(
+        flag, "whether to fit b. By default yes, and a column of ones in X stands for it"
+    ),
+    "w_init": Option(_weights, "the starting weights; by default 0"),
+    "b_init": Option(_bias, "the starting bias; by default 0"),
+    "standardize": Option(flag, "train on columns with mean 0 and spread 1, penalty included"),
+    "precondition": Option(flag, "train on whitened columns, which leaves J unchanged"),
+    "seed": Option(lambda name, value: read_seed(value), "for the random order of the rows"),
+    "progress": Option(flag, "show a progress bar"),
+}
+
+# What other libraries and books call them.
+OTHER_NAMES = {
+    "lr": ("learning_rate", "eta", "eta0", "rate", "step_size"),
+    "lam": ("C", "alpha", "lambda_", "lmbda", "lamda", "l2", "weight_decay", "penalty"),
+    "max_iter": ("n_iter", "n_iters", "num_iters", "iterations", "steps", "max_steps"),
+    "epochs": ("n_epochs", "num_epochs", "epoch"),
+    "seed": ("random_state", "random_seed", "rng"),
+    "order": ("shuffle",),
+    "fit_intercept": ("bias", "intercept"),
+    "progress": ("verbose",),
+}
+_CONVERSIONS = {
+    "C": " For n rows, lam = 1/(n*C).",
+    "alpha": " Ridge's alpha is n*lam, and a book's step size alpha is lr.",
+    "n_iter": " If it counts passes over the rows, it is epochs.",
 }
 
 
-def order_of(settings: Settings, n: int) -> Order:
-    """The settings' way through n rows."""
-    order, size = settings.order, settings.batch_size
-    if "order" not in settings.method.options:
-        return Order("all", n, n)
-    if isinstance(order, str):
-        return Order(order, n, min(size, n))
-    if isinstance(order, tuple):
-        rows, sizes = np.concatenate(order), [len(batch) for batch in order]
-        edges, size = np.cumsum([0, *sizes]), max(sizes)
-    else:
-        rows, edges = order, np.append(np.arange(0, len(order), size), len(order))
-    if size > 1 and settings.method.step == "update":
+class UnknownOption(TypeError, ValueError):
+    """A keyword that this function does not have."""
+
+
+def require_known(title: str, given: Iterable[str], known: Iterable[str]) -> None:
+    known = list(known)
+    for name in (name for name in given if name not in known):
+        ours = [own for own, others in OTHER_NAMES.items() if name in others and own in known]
+        hint = f"edulin calls it {ours[0]}.{_CONVERSIONS.get(name, '')} " if ours else ""
+        raise UnknownOption(f"{title} has no option {name!r}. {hint}It has: {', '.join(known)}.")
+
+
+@dataclass(frozen=True)
+class Method:
+    """What sets a trainer apart: its rule, and what one step is."""
+
+    title: str
+    rule: Rule
+    step: Literal["update", "visit", "pass", "newton"]
+    options: tuple[str, ...]
+    default_steps: int = 1000
+    can_pick: bool = True  # whether lr may be left out
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """One run's options. None means not given."""
+
+    method: Method
+    lr: Rate | None = None
+    lam: float | None = None
+    order: Any = None
+    ties: str | None = None
+    reduction: str = "sum"
+    batch_size: int = 1
+    max_iter: int | None = None
+    epochs: int | None = None
+    tol: float | None = None
+    target_loss: float | None = None
+    fit_intercept: bool | None = None
+    w_init: Array | None = None
+    b_init: Any = None
+    standardize: bool | None = None
+    precondition: bool | None = None
+    seed: int | None = None
+    progress: bool = False
+    picked: frozenset[str] = frozenset()  # the options that edulin chose
+
+    @property
+    def rule(self) -> Rule:
+        return self.method.rule if self.ties in (None, "mistake") else PERCEPTRONS[str(self.ties)]
+
+    @property
+    def steps_on_mistakes(self) -> bool:
+        """Is it a perceptron, which steps only on a mistake, and stops when there is none?"""
+        return self.method.step == "update"
+
+    @property
+    def has_budget(self) -> bool:
+        return self.max_iter is not None or self.epochs is not None
+
+    @property
+    def has_test(self) -> bool:
+        return bool(self.tol) or self.target_loss is not None
+
+    def as_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.method.options}
+
+
+def read_settings(method: Method, options: Mapping[str, Any]) -> Settings:
+    require_known(method.title, options, method.options)
+    given = {name: value for name, value in options.items() if value is not None}
+    checked = {name: OPTIONS[name].check(name, value) for name, value in given.items()}
+    settings = Settings(method, **checked)
+    if "max_iter" in checked and "epochs" in checked:
+        both = option("max_iter"), " (steps) and ", option("epochs"), " (passes)"
+        raise ValueError(Message(*both, " both set the budget. Give only one."))
+    if (
+        not settings.steps_on_mistakes
+        and isinstance(settings.order, str)
+        and settings.order == "first"
+    ):
+        words = " picks a mistake, so it is for the perceptron. Use "
+        raise ValueError(Message(option("order", "first"), words, option("order", "cyclic"), "."))
+    if settings.steps_on_mistakes and isinstance(settings.order, tuple):
         raise ValueError("The perceptron takes one row at a time. Give order as a flat sequence.")
-    for row in rows[(rows < 0) | (rows >= n)][:1]:
-        raise ValueError(f"order names row {row}, but the rows of X are numbered 0 to {n - 1}.")
-    return Order("given", n, size, rows, edges)
+    return settings

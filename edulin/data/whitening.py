@@ -1,0 +1,176 @@
+"""Coordinates in which J is the same function, but curves alike in every direction.
+
+There one learning rate suits all the weights, and a linear system loses few digits.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edulin.data.arrays import (
+    EPSILON,
+    Array,
+    Weights,
+    count_nonzero,
+    dense,
+    is_sparse,
+    total_length,
+)
+from edulin.data.space import (
+    Centre,
+    Space,
+    centred,
+    median_sizes,
+    mostly_nonzero,
+    root_mean_squares,
+)
+from edulin.extras import require
+
+MOST_DIRECTIONS = 2000  # the work of whitening grows as the cube of this
+
+
+class Basis(NamedTuple):
+    """x becomes x @ directions."""
+
+    directions: Array
+
+    def back(self, w: Array, b: Any) -> Weights:
+        return w @ self.directions.T, b
+
+    def forward(self, w: Array, b: Any) -> Weights:
+        if not w.any():
+            return np.zeros((*w.shape[:-1], self.directions.shape[1])), b
+        sizes = abs(self.directions).max(axis=1, initial=1e-300)
+        return np.linalg.lstsq(self.directions / sizes[:, None], (w / sizes).T, rcond=None)[0].T, b
+
+
+def can_whiten(X: Any) -> bool:
+    return not is_sparse(X) and min(X.shape) <= MOST_DIRECTIONS
+
+
+def whitened(
+    space: Space,
+    has_bias: bool,
+    curvature: float = 1.0,
+    row_weights: Array | None = None,
+    start: Array | None = None,
+) -> Space:
+    """The space in which the rows' covariance, plus the penalty's share, is the identity.
+
+    `curvature` is the loss's, and a row counts by its weight. Directions that change no score are
+    left out, so that of all the best weights we find the shortest. Only `start`'s own stays.
+    """
+    space = centred(space) if has_bias else space
+    rows = space.X
+    if row_weights is not None:
+        means = row_weights @ rows / row_weights.sum() * has_bias
+        space = space.after(Centre(means), X=rows - means)
+        rows = space.X * np.sqrt(row_weights / row_weights.mean())[:, None]
+    penalty = space.lam / curvature
+    if np.ndim(penalty) == 0 and penalty and rows.shape[1] > len(rows):
+        _, spreads, axes = np.linalg.svd(rows / np.sqrt(len(rows)), full_matrices=False)
+        directions = axes.T / np.sqrt(spreads**2 + penalty)  # penalised weights are sums of rows
+    else:
+        directions = _directions(rows, penalty, space.noise)
+    X = space.X @ directions
+    if start is not None and start.any() and directions.shape[1] < rows.shape[1]:
+        directions = _with_start(directions, space.forward(start, 0.0)[0], penalty)
+        X = np.pad(X, [(0, 0), (0, directions.shape[1] - X.shape[1])])
+    if not np.any(space.lam):
+        return space.after(Basis(directions), X=X, lam=0.0, noise=0.0)
+    # Turn the directions until the penalty is again a weighted sum of squares.
+    lam, turn = np.linalg.eigh(directions.T * space.lam @ directions)
+    return space.after(Basis(directions @ turn), X=X @ turn, lam=np.maximum(lam, 0), noise=0.0)
+
+
+def _directions(X: Array, penalty: Any, noise: Any) -> Array:
+    n, d = X.shape
+    lengths = np.maximum(np.sqrt(root_mean_squares(X) ** 2 + penalty), 1e6 * noise)
+    used = lengths > 0
+    lengths, directions = lengths[used], np.zeros((d, 0))
+    if not used.any():
+        return directions
+    scaled = (X if used.all() else X[:, used]) / (lengths * np.sqrt(n))
+    if np.any(penalty):  # it adds to the covariance just as these rows would
+        scaled = np.vstack([scaled, np.diag(np.sqrt(penalty * np.ones(d))[used] / lengths)])
+    spreads, axes = _principal_axes(scaled)
+    rounding = 0 if np.any(penalty) else 4 * abs(axes) @ ((noise * np.ones(d))[used] / lengths)
+    kept = spreads > np.maximum(EPSILON * max(n, d) * spreads[0], rounding)
+    found = axes[kept].T / spreads[kept] / lengths[:, None]
+    if kept.sum() < len(lengths):
+        row_space = np.linalg.qr(axes[kept].T * lengths[:, None])[0]
+        found = row_space @ (row_space.T @ found)
+    directions = np.zeros((d, kept.sum()))
+    directions[used] = found
+    return directions
+
+
+def _principal_axes(X: Array) -> tuple[Array, Array]:
+    """X's singular values, largest first, and their axes as rows."""
+    if len(X) >= X.shape[1]:
+        variances, axes = np.linalg.eigh(X.T @ X)  # quick, but squaring X loses half the digits
+        if variances[0] > 1e-8 * variances[-1]:
+            return np.sqrt(variances[::-1]), axes.T[::-1]
+        X = np.asarray(np.linalg.qr(X, mode="r"))
+    return np.linalg.svd(X, full_matrices=False)[1:]
+
+
+def _with_start(directions: Array, start: Array, penalty: Any) -> Array:
+    """The directions, and that part of the starting weights which they cannot express."""
+    span = np.linalg.qr(directions)[0]
+    rest = start - span @ (span.T @ start)
+    if np.linalg.norm(rest) < 1e-9 * np.linalg.norm(start):
+        return directions
+    return np.column_stack([directions, rest / np.sqrt(max(penalty * rest @ rest, 1))])
+
+
+class Split(NamedTuple):
+    """Some columns come first, in a space of their own. The others are multiplied by `factor`."""
+
+    together: Array
+    part: Space
+    factor: float
+
+    def back(self, w: Array, b: Any) -> Weights:
+        old, count = np.empty((*w.shape[:-1], len(self.together))), self.part.X.shape[1]
+        old[..., self.together], b = self.part.back(w[..., :count], b)
+        old[..., ~self.together] = w[..., count:] * self.factor
+        return old, b
+
+    def forward(self, w: Array, b: Any) -> Weights:
+        first, b = self.part.forward(w[..., self.together], b)
+        return np.concatenate([first, w[..., ~self.together] / self.factor], axis=-1), b
+
+
+def partly_whitened(space: Space, together: Array, whiten: Callable[[Space], Space]) -> Space:
+    """For X that is too large to whiten, or that must stay sparse.
+
+    Only the columns `together` are whitened. The others make up rows of length about 10, so that
+    the bias, which every row moves, does not swamp weights that few rows move.
+    """
+    X, noise = space.X, (space.noise * np.ones(len(together)))[together]
+    part = Space(dense(X[:, together]), space.lam, noise=noise)
+    part = whiten(part) if together.any() else part
+    rest = X[:, ~together] if together.any() else X
+    factor = 10 / (total_length(rest) / np.sqrt(X.shape[0]) or 10)
+    X, lam = rest * factor, space.lam * factor**2
+    if count := part.X.shape[1]:
+        sparse = require("scipy.sparse", "text")
+        X = sparse.hstack([sparse.csr_array(part.X), X], format="csr")
+        lam = np.append(part.lam * np.ones(count), np.full(rest.shape[1], lam)) if lam else 0.0
+    return space.after(Split(together, replace(part, X=part.X[:0]), factor), X=X, lam=lam)
+
+
+def full_or_huge(X: Any) -> Array:
+    """The columns that are mostly non-zero, and up to 100 that outweigh all the lighter ones."""
+    together = mostly_nonzero(X)
+    if together.sum() > MOST_DIRECTIONS:
+        return np.zeros(len(together), bool)
+    heaviness = np.where(together, 0, count_nonzero(X) * median_sizes(X) ** 2)
+    heaviest = np.argsort(-heaviness)
+    lighter = np.append(heaviness[heaviest][:0:-1].cumsum()[::-1], 0)
+    huge = np.flatnonzero(heaviness[heaviest][:100] > lighter[:100])
+    together[heaviest[: huge.max(initial=-1) + 1]] = True
+    return together

@@ -1,0 +1,123 @@
+"""Gradient descent from start to end: take a stretch of steps, see whether to stop, and go on."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from edulin import loop
+from edulin.data.arrays import Array, Weights, is_sparse, row_size, take_rows
+from edulin.data.rows import penalty_for
+from edulin.kernels.block import block, sparse_block
+from edulin.training import budgets
+from edulin.training.line_search import LineSearch
+from edulin.training.orders import Visits
+from edulin.training.record import LogWriter, Record, replay, rows_for, steps_of
+from edulin.training.run import Run
+from edulin.training.schedules import Searched
+from edulin.training.stopping import next_test, reason_to_stop
+
+WIDEST_BLOCK = 300  # columns: with more, the loop already spends its time inside numpy
+
+
+def descend(run: Run, advance: Callable[[int], object], kernels: bool = True) -> Record:
+    """`advance` is told of the steps as they are taken."""
+    budget = checked_budget(run)
+    visits, log = Visits(run.order, run.seed), LogWriter(run.start)
+    search = (
+        LineSearch(run.problem, run.optimum.scale) if isinstance(run.schedule, Searched) else None
+    )
+    at_last_test, reason = run.start, None
+    while log.steps < budget and not reason:
+        done, test = log.steps, next_test(run, log.steps)
+        stop = min(done + (1 if search else run.longest_stretch), test, budget)
+        edges = run.order.edges(done, stop)
+        rows = None if run.order.uses_all_rows else visits.rows(int(edges[0]), int(edges[-1]))
+        rates = np.array([search.rate(*log.last)]) if search else run.rates(done, stop, rows)
+        if search and not rates[0]:
+            reason = "tolerance" if run.settings.target_loss is None else "budget"  # J is flat
+            break
+        w, b, pulls = take_steps(run, done, rows, rates, *log.last, kernels)
+        if not is_finite(run, w, b):
+            _log_while_finite(run, log, rows, rates, pulls)
+            reason = "diverged"
+            break
+        log.add((w, b), int(edges[-1] - edges[0]), rows=rows, rates=rates, pulls=pulls)
+        advance(stop - done)
+        if stop == test:
+            reason, at_last_test = reason_to_stop(run, at_last_test, w, b, stop), (w, b)
+        if not reason and stop > budgets.most_recorded(run.order):
+            raise budgets.too_long(budget, "The run did not end early. ")
+    return Record(run, log.close(), reason or "budget")
+
+
+def checked_budget(run: Run) -> int:
+    """A budget too large to record is refused at once, unless the run may stop early."""
+    budget = run.most_steps
+    if budget > budgets.most_recorded(run.order) and not run.settings.has_test:
+        raise budgets.too_long(budget)
+    return budget
+
+
+def take_steps(
+    run: Run, done: int, rows: Array | None, rates: Array, w: Array, b: Any, kernels: bool = True
+) -> tuple[Array, Any, Array | None]:
+    """The weights after a stretch of steps, and the pulls where each step has one row."""
+    problem, X, w = run.problem, rows_for(run), w.copy()
+    pull, y, lam = problem.rule.pull, problem.y, penalty_for(X, problem.lam)
+    if rows is None or not run.order.is_one_row:
+        b = loop.batch(pull, X, y, w, b, lam, steps_of(run, done, rows, rates))
+        return X.weights(w), b, None
+    pulls = np.empty((len(rows), *y.shape[1:]))
+    plain = _first_for_block(run, rows, rates) if kernels else len(rows)
+    b = loop.stochastic(
+        pull, X, y, w, b, lam, steps_of(run, done, rows[:plain], rates[:plain]), pulls
+    )
+    w, rows, rates = X.weights(w), rows[plain:], rates[plain:]
+    if len(rows):
+        kernel, visited = (
+            sparse_block if is_sparse(problem.X) else block,
+            take_rows(problem.X, rows),
+        )
+        b = kernel(pull, visited, y[rows], w, b, lam, rates, run.bias_rates(rates), pulls[plain:])
+    return w, b, pulls
+
+
+def _first_for_block(run: Run, rows: Array, rates: Array) -> int:
+    """The first of a stretch's steps that the block kernel takes. The loop takes those before."""
+    problem = run.problem
+    if is_sparse(problem.X):
+        pays = problem.y.ndim > 1 and not np.ndim(problem.lam) and row_size(problem.X) <= 50
+    else:
+        pays = problem.X.shape[1] <= WIDEST_BLOCK
+    if not pays or len(rows) < 16 or overshoots(run, rows, rates):
+        return len(rows)
+    shrinks_by_half = rates * np.max(problem.lam, initial=0) > 0.5
+    return int(np.flatnonzero(shrinks_by_half).max(initial=-1)) + 1
+
+
+def overshoots(run: Run, rows: Array, rates: Array) -> bool:
+    """Might a step overshoot? Only then do differences in rounding grow, so that only the loop
+    itself gives what the loop gives."""
+    curvature = run.problem.rule.max_curvature
+    return bool(curvature) and not (rates * run.lengths[rows]).max() * curvature <= 2
+
+
+def is_finite(run: Run, w: Array, b: Any) -> bool:
+    w, b = run.space.back(w, b)
+    return bool(np.isfinite(w).all() and np.isfinite(b).all())
+
+
+def _log_while_finite(
+    run: Run, log: LogWriter, rows: Array | None, rates: Array, pulls: Array | None
+) -> None:
+    """Take the stretch again, and keep the steps before the one that overflows."""
+    X, w, count = rows_for(run), log.last[0].copy(), 0
+    last: Weights = log.last
+    for b in replay(run, X, w, last[1], steps_of(run, log.steps, rows, rates), pulls):
+        if not is_finite(run, X.weights(w), b):
+            break
+        last, count = (X.weights(w), b), count + 1
+    visits = int(np.ptp(run.order.edges(log.steps, log.steps + count)))
+    rows, pulls = (None if part is None else part[:visits] for part in (rows, pulls))
+    log.add(last, visits, rows=rows, rates=rates[:count], pulls=pulls)

@@ -1,0 +1,95 @@
+"""The perceptron from start to end: visit rows until none is a mistake or the budget is spent."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from edulin.data.arrays import Array, take_rows
+from edulin.data.ties import Ties
+from edulin.kernels.scan import scan
+from edulin.loop import Update
+from edulin.model import Problem
+from edulin.training import budgets
+from edulin.training.diagnosis import separable_if_quick
+from edulin.training.orders import Visits
+from edulin.training.record import LogWriter, Record
+from edulin.training.run import Run
+from edulin.training.schedules import Constant
+
+
+def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
+    """`advance` is told of the updates as they are made."""
+    problem, order, n = run.problem, run.order, run.order.n
+    budget, most_visits = run.most_steps, run.most_visits
+    visits, log = Visits(order, run.seed), LogWriter(run.start)
+    from_the_top = order.name == "first"  # after each update, begin again at row 0
+    seen, last_news, length = 0, 0, 512
+
+    while log.steps < budget and seen < most_visits:
+        # Visit a stretch of rows.
+        length = min(2 * length, 4 * run.longest_stretch)
+        stop = min(seen + (n if from_the_top else length), most_visits)
+        rows = np.arange(stop - seen) if from_the_top else visits.rows(seen, stop)
+        (w, b), done, updates = log.last, log.steps, list[Update]()
+        w, most = w.copy(), 1 if from_the_top else budget - done
+        X, y = take_rows(problem.X, rows), problem.y[rows]
+        b = scan(
+            problem.rule.pull, X, y, w, b, seen, _rates_after(run, done), run.ties, updates, most
+        )
+        if not np.isfinite(run.ties.error(w, b, 0)).all():  # the scores overflow
+            return Record(run, log.close(), "diverged")
+        if updates:
+            log.add((w, b), len(updates), **_as_arrays(updates, rows, seen))
+            last_news = updates[-1][0] + 1
+            advance(len(updates))
+            _require_an_end(run, done, log.steps)
+        seen = last_news if from_the_top and updates else stop
+
+        # After n visits without a mistake, see whether any is left.
+        if seen - last_news >= n:
+            if separates(problem, run.ties, w, b):
+                return Record(run, log.close(), "separated")
+            last_news = seen
+    if separates(problem, run.ties, *log.last):
+        return Record(run, log.close(), "separated")
+    return Record(run, log.close(), "budget")
+
+
+def _rates_after(run: Run, done: int) -> Callable[[int], tuple[float, float]]:
+    """The function that gives lr and the bias' lr for the k-th update after that many."""
+    schedule, has_bias = run.schedule, run.data.has_bias
+    if isinstance(schedule, Constant):
+        both = schedule.lr, schedule.lr * has_bias
+        return lambda k: both
+    return lambda k: (lr := schedule(done + k), lr * has_bias)
+
+
+def separates(problem: Problem, ties: Ties, w: Array, b: Any) -> Any:
+    """Does no row pull? With a first axis for many models, an answer for each."""
+    s = problem.exact_scores(*ties.tidy(w, b), longest=float(np.linalg.norm(ties.peaks)))
+    return ~problem.rule.pull(s, problem.targets(s)).any(axis=0)
+
+
+def _as_arrays(updates: list[Update], rows: Array, seen: int) -> dict[str, Array]:
+    at, rates, pulls = zip(*updates, strict=True)
+    visits = np.array(at, np.int64)
+    return {
+        "visits": visits,
+        "rows": rows[(visits - seen).astype(np.intp)],
+        "rates": np.array(rates, float),
+        "pulls": np.array(pulls, float),
+    }
+
+
+def _require_an_end(run: Run, before: int, steps: int) -> None:
+    """A budget too large to record is fine only if the perceptron separates the data."""
+    budget = min(run.most_steps, run.most_visits)
+    if budget <= budgets.MOST_STEPS:
+        return
+    if before <= 10_000 < steps and separable_if_quick(run.problem) is False:
+        raise budgets.too_long(
+            budget, "No line separates these data, so the run cannot end early. "
+        )
+    if steps > budgets.MOST_STEPS:
+        raise budgets.too_long(budget, "The run did not end early. ")
