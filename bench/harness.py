@@ -1,12 +1,17 @@
 """What the benchmarks share: data, and how a race is entered and run."""
 
+import os
 import time
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
 
 import edulin
+
+scratch = TemporaryDirectory()
 
 
 @lru_cache(maxsize=2)
@@ -18,6 +23,24 @@ def data(n, d, kind="noisy"):
     X, w = rng.normal(size=(n, d)), rng.normal(size=d)
     y = X @ w / np.linalg.norm(w) + 0.2 + 0.5 * rng.normal(size=n)
     return X, y if kind == "real" else np.where(y > 0, 1.0, -1.0)
+
+
+@cache
+def corpus():
+    """NLPCC 2017's headlines where they are at hand, or else generated text of the same size."""
+    if folder := os.environ.get("EDULIN_COURSE_DATA"):
+        return Path(folder, "news_nlpcc2017", "test.word")
+    rng, path = np.random.default_rng(0), Path(scratch.name, "news.tsv")
+    topics = rng.integers(18, size=36_000)
+    words = rng.zipf(1.15, (36_000, 12)) % 3000 + 3000 * (topics[:, None] + 1) * (
+        rng.random((36_000, 12)) < 0.15
+    )
+    lines = (
+        f"topic{t}\t" + " ".join(chr(0x4E00 + w // 300) + chr(0x4E00 + w % 300) for w in row)
+        for t, row in zip(topics, words, strict=True)
+    )
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
 
 
 def measure(benchmark, call, seconds=0.6):

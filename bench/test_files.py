@@ -1,18 +1,16 @@
 """From a file to a result."""
 
-import os
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from harness import Races, data, same
+from harness import Races, corpus, data, same, scratch
 
 import edulin
 
-races, scratch = Races(), TemporaryDirectory()
+races = Races()
 
 WITH_EDULIN = """
 import sys, edulin
@@ -31,24 +29,6 @@ bag = TfidfVectorizer(analyzer=str.split)
 model = {}().fit(bag.fit_transform(texts[:27000]), y[:27000])
 print(model.score(bag.transform(texts[27000:]), y[27000:]))
 """
-
-
-@cache
-def corpus():
-    """NLPCC 2017's headlines where they are at hand, or else generated text of the same size."""
-    if folder := os.environ.get("EDULIN_COURSE_DATA"):
-        return Path(folder, "news_nlpcc2017", "test.word")
-    rng, path = np.random.default_rng(0), Path(scratch.name, "news.tsv")
-    topics = rng.integers(18, size=36_000)
-    words = rng.zipf(1.15, (36_000, 12)) % 3000 + 3000 * (topics[:, None] + 1) * (
-        rng.random((36_000, 12)) < 0.15
-    )
-    lines = (
-        f"topic{t}\t" + " ".join(chr(0x4E00 + w // 300) + chr(0x4E00 + w % 300) for w in row)
-        for t, row in zip(topics, words, strict=True)
-    )
-    path.write_text("\n".join(lines), encoding="utf-8")
-    return path
 
 
 def news(estimator):

@@ -6,9 +6,9 @@ To read the source, start with `rules.py` and then `loop.py`.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from edulin import datasets, metrics, rules, text, theory
+from edulin import datasets, features, metrics, rules, text, theory
 from edulin.checking import check
-from edulin.exact import solve_logistic, solve_regression, solve_svm
+from edulin.exact import solve_logistic, solve_regression, solve_softmax, solve_svm
 from edulin.experiments.many import repeat, sweep
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.experiments.runs import Runs
@@ -19,10 +19,13 @@ from edulin.trace import Trace
 from edulin.trainers import (
     train_logistic,
     train_logistic_sgd,
+    train_multiclass_perceptron,
     train_perceptron,
     train_regression,
     train_regression_sgd,
     train_rule,
+    train_softmax,
+    train_softmax_sgd,
     train_svm,
 )
 from edulin.training.diagnosis import ConvergenceWarning
@@ -36,6 +39,7 @@ __all__ = [
     "Trace",
     "check",
     "datasets",
+    "features",
     "load_table",
     "metrics",
     "one_vs_rest",
@@ -43,16 +47,20 @@ __all__ = [
     "rules",
     "solve_logistic",
     "solve_regression",
+    "solve_softmax",
     "solve_svm",
     "sweep",
     "text",
     "theory",
     "train_logistic",
     "train_logistic_sgd",
+    "train_multiclass_perceptron",
     "train_perceptron",
     "train_regression",
     "train_regression_sgd",
     "train_rule",
+    "train_softmax",
+    "train_softmax_sgd",
     "train_svm",
 ]
 

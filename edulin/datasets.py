@@ -28,6 +28,23 @@ def two_clouds(n: int = 100, *, seed: Seed = None) -> tuple[Array, Array]:
     return np.column_stack([x1, x2]), y
 
 
+def clouds(n: int = 90, classes: int = 3, *, seed: Seed = None) -> tuple[Array, Array]:
+    """A round cloud for each of the classes 0, 1, 2, …, side by side around a circle."""
+    rng, classes = np.random.default_rng(read_seed(seed)), whole("classes", classes, 2)
+    y = rng.permutation(np.resize(np.arange(classes), whole("n", n, classes)))
+    angle, radius = 2 * np.pi * y / classes, 2.5 / np.sin(np.pi / classes)
+    centres = radius * np.column_stack([np.sin(angle), np.cos(angle)])
+    return centres + 0.8 * rng.normal(size=centres.shape), y
+
+
+def rings(n: int = 100, *, noise: float = 0.25, seed: Seed = None) -> tuple[Array, Array]:
+    """The class +1 on a ring of radius 1, inside the class −1 on one of radius 2."""
+    rng, n = np.random.default_rng(read_seed(seed)), whole("n", n, 2)
+    y, angle = rng.permutation(np.resize([1, -1], n)), rng.uniform(0, 2 * np.pi, n)
+    radius = 1.5 - y / 2 + number("noise", noise) * rng.normal(size=n)
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)]), y
+
+
 def noisy_line(n: int = 100, *, noise: float = 4.0, seed: Seed = None) -> tuple[Array, Array]:
     """x = 0, 0.1, 0.2, … and y = x plus uniform noise of width `noise`, centred on 0."""
     x, half = np.arange(whole("n", n)) / 10, number("noise", noise) / 2

@@ -4,15 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from edulin import exact, rules
+from edulin import rules
 from edulin.data.arrays import Array
 from edulin.data.inputs import require_paired
-from edulin.data.labels import class_numbers, signs
-from edulin.experiments.many import Trainer, takes
+from edulin.data.labels import as_column, class_numbers, signs
+from edulin.experiments.calls import Trainer, method_of, takes
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.extras import require
-from edulin.model import is_positive
-from edulin.trainers import METHODS
 
 require("sklearn", "sklearn")
 
@@ -31,6 +29,7 @@ class _Linear(BaseEstimator):  # type: ignore[misc]
         *,
         lr: Any = None,
         lam: float | None = None,
+        features: Any = None,
         order: Any = None,
         ties: str | None = None,
         reduction: str | None = None,
@@ -41,7 +40,7 @@ class _Linear(BaseEstimator):  # type: ignore[misc]
         target_loss: float | None = None,
         fit_intercept: bool | None = None,
         w_init: Any = None,
-        b_init: float | None = None,
+        b_init: Any = None,
         standardize: bool | None = None,
         precondition: bool | None = None,
         seed: Any = 0,
@@ -58,7 +57,7 @@ class _Linear(BaseEstimator):  # type: ignore[misc]
             name: value for name, value in self.get_params(deep=False).items() if value is not None
         }
         del options["trainer"]
-        if takes(self.trainer, "fit_intercept"):  # in a fold, any column may happen to be all ones
+        if takes(self.trainer, "fit_intercept"):  # in a fold, any column may be all ones
             options.setdefault("fit_intercept", True)
         if not takes(self.trainer, "seed"):
             options.pop("seed", None)
@@ -66,17 +65,26 @@ class _Linear(BaseEstimator):  # type: ignore[misc]
 
     def _rule(self) -> rules.Rule | None:
         """The trainer's rule, where it is known before training."""
-        method = (METHODS | exact.SOLVERS).get(self.trainer)
+        method = None if self.rule else method_of(self.trainer, {})[0]
         return method.rule if method else self.rule
 
     def _train(self, X: Any, y: Array) -> Any:
         options = self._options()
         return self.trainer(*[options.pop("rule")] if "rule" in options else [], X, y, **options)
 
-    def _scores(self, X: Any) -> Array:
+    def _training_data(self, X: Any, y: Any, **checks: Any) -> tuple[Any, Array]:
+        """A feature map checks X itself, which may then hold texts and gaps."""
+        require_paired(X, y)
+        if self.features is not None:
+            return X, as_column(y)
+        return tuple(validate_data(self, X, y, accept_sparse="csr", **checks))
+
+    def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
-        return np.asarray(
-            self.result_.decision_function(validate_data(self, X, accept_sparse="csr", reset=False))
+        return (
+            X
+            if self.features is not None
+            else validate_data(self, X, accept_sparse="csr", reset=False)
         )
 
     def __sklearn_tags__(self) -> Any:
@@ -96,14 +104,13 @@ class Classifier(ClassifierMixin, _Linear):  # type: ignore[misc]
     result_: Any
 
     def fit(self, X: Any, y: Any) -> Self:
-        require_paired(X, y)
-        X, y = validate_data(self, X, y, accept_sparse="csr")
+        X, y = self._training_data(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class. Give examples of at least two.")
         rule = self._rule()
-        if len(self.classes_) > 2:
+        if len(self.classes_) > 2 and not (rule and rule.many_classes):
             self.result_ = one_vs_rest(self.trainer, X, y, **self._options())
             steps = self.result_.runs.steps.max()
         else:  # least squares classifies too, if it is given the numbers ±1
@@ -111,42 +118,49 @@ class Classifier(ClassifierMixin, _Linear):  # type: ignore[misc]
                 X, signs(y, self.classes_) if rule and not rule.classifies else y
             )
             steps = getattr(self.result_, "steps", 0)
-        self.coef_ = np.array(self._in_order(self.result_.w.T).T, ndmin=2)
-        self.intercept_ = np.array(self._in_order(np.array(self.result_.b)), ndmin=1)
+        self.coef_ = np.array(self._as_sklearn(self.result_.w.T).T, ndmin=2)
+        self.intercept_ = np.array(self._as_sklearn(np.array(self.result_.b)), ndmin=1)
         self.n_iter_ = max(int(steps), 1)
         return self
 
-    def _in_order(self, scores: Array) -> Array:
-        """edulin sorts the labels "9" and "10" as numbers, and scikit-learn as text."""
+    @property
+    def _places(self) -> Array:
+        """Where `classes_` are among the result's. edulin sorts "9" and "10" as numbers."""
         own = self.classes_ if self.result_.classes is None else self.result_.classes
-        places = class_numbers(self.classes_, own)
-        return scores[..., places] if len(places) > 2 else scores if places[1] else -scores
+        return class_numbers(self.classes_, own)
+
+    def _as_sklearn(self, scores: Array) -> Array:
+        """A score for each of `classes_`; or if there are two, just one for the second."""
+        places = self._places
+        if not self.result_.rule.many_classes:
+            return scores if places[1] else -scores
+        return (
+            scores[..., places]
+            if len(places) > 2
+            else scores[..., places[1]] - scores[..., places[0]]
+        )
 
     def decision_function(self, X: Any) -> Array:
-        scores = self._scores(X)
-        return self._in_order(scores)
+        X = self._new_rows(X)
+        return self._as_sklearn(self.result_.decision_function(X))
 
     def predict(self, X: Any) -> Array:
-        s = self.decision_function(X)
-        return self.classes_.take(
-            s.argmax(axis=1) if s.ndim == 2 else is_positive(s, self.result_.rule)
-        )
+        X = self._new_rows(X)
+        if self.result_.classes is None:
+            return np.asarray(self.classes_.take(self.result_.predict(X) >= 0))
+        return np.asarray(self.classes_[class_numbers(self.result_.predict(X), self.classes_)])
 
     @available_if(lambda self: self._rule() and self._rule().probability)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
-        """For many classes, each one's own probability, scaled so that they add up to 1."""
-        s = self.decision_function(X)
-        logs = -np.logaddexp(0, -(s if s.ndim == 2 else np.column_stack([-s, s])))
-        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+        X = self._new_rows(X)
+        return np.asarray(self.result_.predict_proba(X)[:, self._places])
 
 
 class Regressor(RegressorMixin, _Linear):  # type: ignore[misc]
     """After `fit`, `result_` is the trace or model."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        require_paired(X, y)
-        self.result_ = self._train(*validate_data(self, X, y, accept_sparse="csr", y_numeric=True))
+        self.result_ = self._train(*self._training_data(X, y, y_numeric=True))
         if self.result_.rule.classifies:
             raise ValueError("This trainer classifies. Use edulin.estimators.Classifier.")
         self.coef_, self.intercept_ = np.array(self.result_.w), self.result_.b
@@ -154,4 +168,5 @@ class Regressor(RegressorMixin, _Linear):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        return self._scores(X)
+        X = self._new_rows(X)
+        return np.asarray(self.result_.predict(X))

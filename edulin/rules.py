@@ -41,6 +41,7 @@ class Rule:
     max_curvature: float = math.inf  # which never exceeds this, apart from any corners
     quadratic: bool = False  # J is a parabola, so too large a rate is sure to blow up
     zero_is_positive: bool = True  # which class a score of 0 predicts
+    many_classes: bool = False  # s and y have a last axis for the classes, and y is 0 or 1
 
     def __repr__(self) -> str:
         return f"Rule({self.name!r})"
@@ -172,4 +173,70 @@ squared = Rule(
     curvature=np.ones_like,
     max_curvature=1,
     quadratic=True,
+)
+
+
+# Many classes. Each has its own w and b, so s is a vector, and y is 1 for the true class and 0 for
+# the others.
+
+
+def softmax_probability(s: Array) -> Array:
+    powers = np.exp(
+        s - s.max(axis=-1, keepdims=True)
+    )  # a shift changes nothing, but stops overflow
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+def softmax_loss(s: Any, y: Any) -> Any:
+    s = s - s.max(axis=-1, keepdims=True)
+    return np.log(np.exp(s).sum(axis=-1)) - (y * s).sum(
+        axis=-1
+    )  # −log(the true class's probability)
+
+
+def softmax_pull(s: Any, y: Any) -> Any:
+    return y - softmax_probability(s)
+
+
+def softmax_curvature(s: Array) -> Array:
+    p = softmax_probability(s)
+    return np.asarray(p * (1 - p))  # in each score on its own
+
+
+softmax = Rule(
+    "softmax",
+    softmax_loss,
+    softmax_pull,
+    classifies=True,
+    formula="y - softmax(s), where y is 1 for the true class",
+    probability=softmax_probability,
+    curvature=softmax_curvature,
+    max_curvature=1 / 2,
+    many_classes=True,
+)
+
+
+def best_other_class(s: Array, y: Array) -> Array:
+    """1 for the wrong class that scores highest, the first at a tie, and 0 for the others."""
+    best = np.where(y == 1, -np.inf, s).argmax(axis=-1, keepdims=True)
+    return np.asarray(np.arange(s.shape[-1]) == best)
+
+
+def multiclass_perceptron_loss(s: Any, y: Any) -> Any:
+    return np.maximum(0, -((y - best_other_class(s, y)) * s).sum(axis=-1))
+
+
+def multiclass_perceptron_pull(s: Any, y: Any) -> Any:
+    towards = y - best_other_class(s, y)
+    return towards * ((towards * s).sum(axis=-1, keepdims=True) <= 0)
+
+
+multiclass_perceptron = Rule(
+    "multiclass perceptron",
+    multiclass_perceptron_loss,
+    multiclass_perceptron_pull,
+    classifies=True,
+    formula="on a mistake, +1 for the true class and -1 for the best other",
+    max_curvature=0,
+    many_classes=True,
 )

@@ -4,14 +4,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from itertools import chain, islice, pairwise, repeat
 from typing import Any, Self
 
 import numpy as np
 
 from edulin.data.arrays import Array, Matrix, squared_lengths
+from edulin.data.inputs import Names
 from edulin.data.values import one_of, whole
 from edulin.extras import require
+from edulin.features.maps import FeatureMap
 from edulin.files.reading import PathLike, read_text
 from edulin.files.topics import load_topics
 
@@ -40,7 +43,7 @@ def tokenize(text: str) -> list[str]:
     return tokens
 
 
-class BagOfWords:
+class BagOfWords(FeatureMap):
     """Turns each text into a row with a column for each word of the training texts.
 
     `stop_words` is a list, or a file with one on each line. A word that the training texts use
@@ -56,7 +59,9 @@ class BagOfWords:
         weighting: str = "tfidf",
         tokenizer: Callable[[str], Iterable[str]] | None = None,
     ) -> None:
-        self._options = {name: value for name, value in locals().items() if name != "self"}
+        super().__init__(
+            stop_words=stop_words, min_count=min_count, weighting=weighting, tokenizer=tokenizer
+        )
         is_path = isinstance(stop_words, str | os.PathLike)
         if hasattr(stop_words, "columns") or (is_path and not os.path.isfile(str(stop_words))):
             raise ValueError("stop_words must be a list of words, or the path of a file of them.")
@@ -75,21 +80,14 @@ class BagOfWords:
         self.vocabulary: dict[str, int] = {}  # and the column of each word
         self.idf: Array = np.empty(0)
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With `set_params`, what scikit-learn needs of a step in a pipeline."""
-        return dict(self._options)
+    def unfitted(self) -> Self:
+        return copy(
+            self
+        )  # fitting replaces all that was learned, and stop words are read only once
 
-    def set_params(self, **options: Any) -> Self:
-        vars(self).update(vars(type(self)(**self._options | options)))
-        return self
-
-    def fit(self, texts: Iterable[str], y: object = None) -> Self:
-        self.fit_transform(texts)
-        return self
-
-    def fit_transform(self, texts: Iterable[str], y: object = None) -> Matrix:
+    def fit_transform(self, X: Iterable[str], y: object = None, *, names: Names = None) -> Matrix:
         """Learn the words from these texts, and give their matrix."""
-        tokens = self._tokens(texts)
+        tokens = self._tokens(X)
         uses = Counter(chain.from_iterable(tokens))
         words = [
             w
@@ -101,16 +99,17 @@ class BagOfWords:
                 "No word is left. Give more texts, fewer stop_words or a lower min_count."
             )
         self.words = sorted(words)
+        self.names = tuple(self.words)
         self.vocabulary = dict(zip(self.words, range(len(words)), strict=True))
         counts = self._counts(tokens)
         self.idf = 1 + np.log((1 + len(tokens)) / (1 + np.bincount(counts.indices)))
         return self._weighted(counts)
 
-    def transform(self, texts: Iterable[str]) -> Matrix:
+    def transform(self, X: Iterable[str]) -> Matrix:
         """The matrix of other texts. Words that the training texts lack are left out."""
         if not self.words:
             raise ValueError("There are no words yet. Call fit on the training texts first.")
-        return self._weighted(self._counts(self._tokens(texts)))
+        return self._weighted(self._counts(self._tokens(X)))
 
     def _tokens(self, texts: Any) -> list[list[str]]:
         if isinstance(texts, str) or hasattr(texts, "columns"):
@@ -142,10 +141,16 @@ class BagOfWords:
 
 
 def top_words(
-    model: Any, words: BagOfWords | Sequence[str], count: int = 10
+    model: Any, words: BagOfWords | Sequence[str] | None = None, count: int = 10
 ) -> dict[Any, list[tuple[str, float]]]:
-    """For each class, the words that speak for it most, with their weights in its favour."""
-    names = words.words if isinstance(words, BagOfWords) else list(words)
+    """For each class, the words that speak for it most, with their weights in its favour.
+
+    A model that was trained with features=BagOfWords() knows its words.
+    """
+    given = (
+        model.names if words is None else words.words if isinstance(words, BagOfWords) else words
+    )
+    names = [] if given is None else list(given)
     if model.classes is None or len(names) != model.w.shape[-1]:
         raise ValueError(
             "Give a classifier, and the BagOfWords or the words that it was trained on."

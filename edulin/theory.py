@@ -5,15 +5,21 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.data.inputs import find_bias, read_features, without_column
+from edulin.data.inputs import find_bias, read_data, read_features, without_column
 from edulin.data.values import number, one_of
-from edulin.exact import read_problem, solve_svm
-from edulin.model import Problem
+from edulin.exact import solve_svm
+from edulin.problem import Problem
 from edulin.solvers.linear import top_curvature
 from edulin.solvers.newton import separating_line
 from edulin.solvers.svm import novikoff_bound
+from edulin.training.solving import require_small
 
-_INSTEAD = "train_perceptron, and see whether it converges"
+
+def _problem(X: Any, y: Any, fit_intercept: bool | None) -> Problem:
+    data = read_data(X, y, rules.hinge, fit_intercept)
+    problem = Problem(rules.hinge, data.X, data.y, 0.0, data.has_bias)
+    require_small(problem, "train_perceptron, and see whether it converges")
+    return problem
 
 
 def is_separable(X: Any, y: Any, *, fit_intercept: bool | None = None) -> bool:
@@ -22,8 +28,7 @@ def is_separable(X: Any, y: Any, *, fit_intercept: bool | None = None) -> bool:
     >>> is_separable([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     False
     """
-    _, problem = read_problem(rules.hinge, X, y, 0, fit_intercept, _INSTEAD)
-    return separating_line(problem) is not None
+    return separating_line(_problem(X, y, fit_intercept)) is not None
 
 
 def margin(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float:
@@ -44,7 +49,7 @@ def mistake_bound(X: Any, y: Any, *, fit_intercept: bool | None = None) -> float
     >>> mistake_bound([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
     117.0
     """
-    bound = novikoff_bound(read_problem(rules.hinge, X, y, 0, fit_intercept, _INSTEAD)[1])
+    bound = novikoff_bound(_problem(X, y, fit_intercept))
     if bound is None:
         raise ValueError("No line separates these data, so the perceptron never stops updating.")
     return bound

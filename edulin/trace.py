@@ -1,14 +1,17 @@
 """The result of training: a model that remembers every step."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from edulin.data.arrays import Array, read_only
+from edulin.data.inputs import Data
 from edulin.data.values import one_of, whole
-from edulin.model import Model, Problem
+from edulin.model import Model
+from edulin.problem import Problem
 from edulin.show import explain, layout, summary
 from edulin.training.curves import Curve, mean_weights, objectives
 from edulin.training.record import Record
@@ -104,17 +107,20 @@ class Trace(Model):
         return Curve(self.record, self.training, np.arange(self.steps + 1)).error_rates
 
     @property
+    def data(self) -> Data:
+        return self.record.run.data
+
+    @property
     def training(self) -> Problem:
         """The training data, as `problem` gives other data."""
-        data = self.record.run.data
-        return Problem(self.rule, data.X, data.y, 0.0, data.has_bias)
+        return Problem(self.rule, self.data.X, self.data.y, 0.0, self.data.has_bias)
 
     def curve(self, X: Any, y: Any, every: str = "step") -> Curve:
         """`.losses` and `.error_rates` on other data, after every "step" or "epoch"."""
         problem = self.problem(X, y)
         by_step = one_of("every", every, "step", "epoch") == "step"
         steps = np.arange(self.steps + 1) if by_step else self.record.pass_ends()
-        return Curve(self.record, Problem(self.rule, problem.X.copy(), problem.y.copy()), steps)
+        return Curve(self.record, replace(problem, X=problem.X.copy(), y=problem.y.copy()), steps)
 
     def at(self, k: int) -> Model:
         """The model after step k. Step 0 is the start, and −1 the last."""
@@ -151,14 +157,25 @@ class Trace(Model):
     def _pulled(self) -> Array:
         if not self.record.run.order.is_one_row:
             raise AttributeError("Updates are counted only where a step visits a single row.")
-        return np.asarray(self.record.log.pulls != 0)
+        return np.asarray(
+            self.record.log.pulls.reshape(self.steps, self.training.y[0].size).any(axis=1)
+        )
 
     @property
     def support(self) -> Array:
-        """The numbers of the rows that are an SVM's support vectors."""
+        """The numbers of an SVM's support vectors; or with a kernel, of the rows with an alpha."""
+        if self.schema.kernel:
+            return np.flatnonzero(np.atleast_2d(self.w).any(axis=0))
         if self.rule.margin is None:
             raise AttributeError("Only an SVM has support vectors. Use train_svm or solve_svm.")
-        return support_rows(self.training, *self.weights_and_bias)
+        return support_rows(self.training, self.training.exact_scores(*self.weights_and_bias))
+
+    @property
+    def gram(self) -> Array:
+        """With a kernel, k(xᵢ, xⱼ) for each pair of training rows."""
+        if not self.schema.kernel:
+            raise AttributeError("Only the dual form has a Gram matrix. Pass features=Kernel(...).")
+        return read_only(self.record.run.data.X.view())
 
     def explain(self, k: int) -> str:
         """The arithmetic of step k, from 1, with the numbers filled in."""
@@ -176,17 +193,15 @@ class Trace(Model):
         return number
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [*summary.summary(self.record), "", layout.text(summary.table(self.record))]
-        )
+        return layout.report(summary.summary(self.record), summary.table(self.record))
 
     def _repr_html_(self) -> str:
         return layout.html(summary.summary(self.record), summary.table(self.record))
 
 
-def support_rows(problem: Problem, w: Array, b: float) -> Array:
+def support_rows(problem: Problem, s: Array) -> Array:
     """The rows within the margin, and with a bias the nearest of each class, as at the optimum."""
-    margins = problem.y * problem.exact_scores(w, b)
+    margins = problem.y * s
     chosen = margins <= (problem.rule.margin or 0) + 1e-9
     for side in (problem.y > 0, problem.y < 0) if problem.has_bias else ():
         chosen |= side & (margins <= margins[side].min(initial=np.inf))

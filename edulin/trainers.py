@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
-from edulin.data.inputs import read_data
 from edulin.data.values import Seed
 from edulin.extras import progress_bar
 from edulin.rules import Rule
@@ -24,9 +23,7 @@ from edulin.training.signatures import documented, methods_of, options_of
 def _train(method: Method, arguments: dict[str, Any]) -> Trace:
     """From a trainer's arguments to its trace."""
     settings = read_settings(method, {name: arguments[name] for name in method.options})
-    data = read_data(
-        arguments["X"], arguments["y"], settings.rule.classifies, settings.fit_intercept
-    )
+    data = settings.read(arguments["X"], arguments["y"])
     run = prepare(settings, data)
     with progress_bar(settings.progress, given_steps(run.settings, run.order)) as advance:
         record, trouble = fit(run, advance)
@@ -43,11 +40,12 @@ def train_perceptron(
     *,
     order: ArrayLike = "random",
     ties: str = "mistake",
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     seed: Seed = None,
     progress: bool = False,
@@ -80,13 +78,14 @@ def train_logistic(
     *,
     lam: float | None = None,
     reduction: str = "sum",
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
     target_loss: float | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     precondition: bool | None = None,
     seed: Seed = None,
@@ -121,13 +120,14 @@ def train_logistic_sgd(
     lam: float | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
     target_loss: float | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     precondition: bool | None = None,
     seed: Seed = None,
@@ -162,13 +162,14 @@ def train_svm(
     lr: Rate | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
     target_loss: float | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     precondition: bool | None = None,
     seed: Seed = None,
@@ -206,13 +207,14 @@ def train_regression(
     *,
     lam: float | None = None,
     reduction: str = "sum",
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
     target_loss: float | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     precondition: bool | None = None,
     seed: Seed = None,
@@ -247,13 +249,14 @@ def train_regression_sgd(
     lam: float | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
     target_loss: float | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     precondition: bool | None = None,
     seed: Seed = None,
@@ -280,6 +283,132 @@ def train_regression_sgd(
 
 
 @documented
+def train_softmax(
+    X: Any,
+    y: Any,
+    lr: Rate | None = None,
+    *,
+    lam: float | None = None,
+    reduction: str = "sum",
+    features: Any = None,
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: ArrayLike | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
+) -> Trace:
+    """Softmax regression by batch gradient descent. A step is one pass over the rows.
+
+        w[k] ← w[k] + lr·Σ (y[k] − p[k])·x    with p = softmax(w·x + b)
+
+    y[k] is 1 if k is the row's class, and else 0.
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of any number of classes.
+        lr: the learning rate: a number, or a function of the step number t. Give it, and you get
+            the rule above verbatim, by default for 1,000 steps. Leave it out, and edulin rescales
+            the features, searches for each step's rate, and stops at the optimum.
+
+    Returns:
+        A `Trace`, whose w has a row and whose b has an entry for each class.
+
+    >>> train_softmax([-2, 0, 2], ["low", "middle", "high"], lam=0.01).predict([-3, 0.1]).tolist()
+    ['low', 'middle']
+    """
+    return _train(METHODS[train_softmax], locals())
+
+
+@documented
+def train_softmax_sgd(
+    X: Any,
+    y: Any,
+    lr: Rate | None = None,
+    *,
+    lam: float | None = None,
+    order: ArrayLike | None = None,
+    batch_size: int = 1,
+    features: Any = None,
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    tol: float | None = None,
+    target_loss: float | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: ArrayLike | None = None,
+    standardize: bool | None = None,
+    precondition: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
+) -> Trace:
+    """Softmax regression by stochastic gradient descent. A step is one row, or a mini-batch.
+
+        w[k] ← w[k] + lr·(y[k] − p[k])·x    with p = softmax(w·x + b)
+
+    y[k] is 1 if k is the row's class, and else 0.
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of any number of classes.
+        lr: the learning rate: a number, or a function of the step number t. Give it, and you get
+            the rule above verbatim, by default on 1,000 random rows. Leave it out, and edulin
+            rescales the features, lets the rate fall, and stops near the optimum.
+
+    Returns:
+        A `Trace`, whose w has a row and whose b has an entry for each class.
+
+    >>> train_softmax_sgd([3, -3, 0], ["a", "b", "c"], lr=1, order=[0]).w.ravel()
+    array([ 2., -1., -1.])
+    """
+    return _train(METHODS[train_softmax_sgd], locals())
+
+
+@documented
+def train_multiclass_perceptron(
+    X: Any,
+    y: Any,
+    lr: Rate = 1.0,
+    *,
+    order: ArrayLike = "random",
+    features: Any = None,
+    max_iter: int | None = None,
+    epochs: int | None = None,
+    fit_intercept: bool | None = None,
+    w_init: ArrayLike | None = None,
+    b_init: ArrayLike | None = None,
+    standardize: bool | None = None,
+    seed: Seed = None,
+    progress: bool = False,
+) -> Trace:
+    """The perceptron for many classes. A step is one update, and it stops when no mistake is left.
+
+        w[true] ← w[true] + lr·x,  w[other] ← w[other] − lr·x
+
+    That is on a row whose true class does not score strictly highest. `other` is the wrong class
+    that scores highest, the first at a tie.
+
+    Args:
+        X: a row for each example: a list, an array, a data frame or a sparse matrix.
+        y: a label for each row, of any number of classes.
+        lr: the learning rate: a number, or a function of the step number t. Leave it out, and it
+            is 1: from a zero start, the rate changes the size of w but not the mistakes.
+
+    Returns:
+        A `Trace`, whose w has a row and whose b has an entry for each class.
+
+    >>> train_multiclass_perceptron([[1, 0], [0, 1], [-1, -1]], [0, 1, 2], order="cyclic").b
+    array([-1.,  0.,  1.])
+    """
+    return _train(METHODS[train_multiclass_perceptron], locals())
+
+
+@documented
 def train_rule(
     rule: Rule,
     X: Any,
@@ -289,13 +418,14 @@ def train_rule(
     lam: float | None = None,
     order: ArrayLike | None = None,
     batch_size: int = 1,
+    features: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
     target_loss: float | None = None,
     fit_intercept: bool | None = None,
     w_init: ArrayLike | None = None,
-    b_init: float | None = None,
+    b_init: ArrayLike | None = None,
     standardize: bool | None = None,
     precondition: bool | None = None,
     seed: Seed = None,
@@ -328,9 +458,10 @@ def own_method(rule: Any, lr: object) -> Method:
     if lr is None:
         raise ValueError("edulin cannot pick a rate for your own rule. Give lr.")
     s, y = np.array([[0.5, -2.0], [0.0, 3.0]]), np.array([[1.0, -1.0], [1.0, -1.0]])
+    y, losses = (np.eye(2), (2,)) if rule.many_classes else (y, s.shape)
     try:
         with np.errstate(all="ignore"):
-            if any(np.shape(function(s, y)) != s.shape for function in (rule.loss, rule.pull)):
+            if np.shape(rule.loss(s, y)) != losses or np.shape(rule.pull(s, y)) != s.shape:
                 raise ValueError("it did not give one value for each score")
     except (TypeError, ValueError) as error:
         raise ValueError(
@@ -344,6 +475,15 @@ METHODS = methods_of(
     (train_perceptron, "Perceptron", rules.perceptron, "update", 10_000),
     (train_logistic, "Logistic regression (batch)", rules.logistic, "pass", 1000),
     (train_logistic_sgd, "Logistic regression (stochastic)", rules.logistic, "visit", 1000),
+    (train_softmax, "Softmax regression (batch)", rules.softmax, "pass", 1000),
+    (train_softmax_sgd, "Softmax regression (stochastic)", rules.softmax, "visit", 1000),
+    (
+        train_multiclass_perceptron,
+        "Multiclass perceptron",
+        rules.multiclass_perceptron,
+        "update",
+        10_000,
+    ),
     (train_svm, "Linear SVM", rules.hinge, "visit", 5000),
     (train_regression, "Delta rule (batch)", rules.squared, "pass", 1000),
     (train_regression_sgd, "Delta rule (stochastic)", rules.squared, "visit", 1000),

@@ -7,6 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
+from edulin import exact, trainers
+
+METHODS, SOLVERS = (  # for two classes and for regression
+    {function: method for function, method in table.items() if not method.rule.many_classes}
+    for table in (trainers.METHODS, exact.SOLVERS)
+)
+
 LH = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
 AND = [[0, 0], [0, 1], [1, 0], [1, 1]], [-1, -1, -1, 1]
 XOR = AND[0], [-1, 1, 1, -1]

@@ -35,7 +35,7 @@ def run(capsys, tmp_path, monkeypatch):
 
 def test_demo(run):
     code, out, err = run("demo")
-    assert (code, err, out.count("accuracy 100%")) == (0, "", 6)
+    assert (code, err, out.count("accuracy 100%")) == (0, "", 8)
     delta, exact = (
         float(line.split("test loss")[1].split()[0])
         for line in out.splitlines()
@@ -87,7 +87,15 @@ def test_regression_with_a_split(run, rule):
 
 def test_many_classes(run):
     assert "train: 24 rows, accuracy 1," in run("train svm three.txt --lam 0.1")[1]
-    assert len(json.loads(run("train perceptron three.txt --json")[1])["w"]) == 3
+    for rule in (
+        "perceptron",
+        "softmax",
+        "softmax-sgd",
+        "multiclass-perceptron",
+        "solve-softmax --lam 1",
+    ):
+        result = json.loads(run(f"train {rule} three.txt --json")[1])
+        assert (len(result["w"]), result["train"]["accuracy"]) == (3, 1)
 
 
 def test_an_unseparated_perceptron_warns_but_succeeds(run):

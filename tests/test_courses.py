@@ -10,6 +10,7 @@ from oracle import may_fail
 import edulin
 from edulin import load_table, repeat, text, train_perceptron
 from edulin.cli.topics import classifiers
+from edulin.features import Kernel, Polynomial
 
 
 @pytest.fixture
@@ -170,3 +171,17 @@ def test_eighteen_topics(course):
         edulin.train_svm, bag.fit_transform(texts[:27_000]), y[:27_000], seed=0
     )
     assert len(texts) == 36_000 and model.score(bag.transform(texts[27_000:]), y[27_000:]) >= 0.735
+
+
+def test_ng_curved_boundary(load):
+    data = load("ng_coursera/ex2data2.txt")
+    trace = edulin.solve_logistic(*data, 1 / 118, features=Polynomial(6))
+    assert_allclose([trace.losses[-1], 118 * trace.score(*data)], [0.52900273, 98])
+    svm = edulin.solve_svm(*data, 1 / 118, features=Kernel("rbf", gamma=1))
+    assert_allclose([len(svm.support), svm.b, 118 * svm.score(*data)], [85, -2.0352, 96], atol=1e-4)
+
+
+def test_iris_by_softmax(load):
+    data = load("iris/iris.data")
+    trace = edulin.solve_softmax(*data, 1 / 150)
+    assert_allclose([trace.losses[-1], 150 * trace.score(*data)], [0.1926939, 146], atol=1e-7)

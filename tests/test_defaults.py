@@ -3,12 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracle import LH, may_fail, noisy
+from oracle import LH, METHODS, SOLVERS, may_fail, noisy
 
 import edulin
 from edulin import ConvergenceWarning, theory
-from edulin.exact import SOLVERS
-from edulin.trainers import METHODS
 
 PENALISED = [*list(METHODS)[1:], *SOLVERS]
 

@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import LH, XOR, may_fail, noisy, seeds
+from oracle import LH, METHODS, XOR, may_fail, noisy, seeds
 
 import edulin
 from edulin import ConvergenceWarning, one_vs_rest, repeat, sweep
-from edulin.trainers import METHODS
 
 TRAINERS = list(METHODS)
 

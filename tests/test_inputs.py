@@ -6,11 +6,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from oracle import LH, XOR, may_fail, noisy
+from oracle import LH, METHODS, XOR, may_fail, noisy
 
 import edulin
 from edulin import ConvergenceWarning, Model, Rule, train_perceptron
-from edulin.trainers import METHODS
 
 X, y = LH
 EVERYTHING = [*METHODS, edulin.solve_regression, edulin.solve_logistic, edulin.solve_svm]

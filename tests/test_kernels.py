@@ -140,12 +140,12 @@ def test_batches_and_their_lockstep(rule, stretch, size):
 def test_scan(rule, seed, decimals, noise, sparse):
     X, y = edulin.datasets.separable(600, 1 + seed % 4, seed=seed)
     X, y = X.round(decimals), np.where(np.random.default_rng(seed).random(600) < noise, -1.0, 1) * y
-    ties, ends = Ties(0.1, abs(X).max(axis=0)), []
+    ties, ends = Ties(0.1, *[abs(X).max(axis=0)] * 2), []
     form = pytest.importorskip("scipy.sparse").csr_array(X) if sparse else X
     for by_scan in (True, False):
         w, updates, rest = np.zeros(X.shape[1]), [], (lambda k: (0.1, 0.1), ties)
         if by_scan:
-            b = scan(rule.pull, form, y, w, 0.0, 0, *rest, updates, 600)
+            b = scan(rule.pull, rows_of(form), y, w, 0.0, 0, *rest, updates, 600)
         else:
             visits = enumerate(range(600))
             b = loop.perceptron(rule.pull, DenseRows(X), y, w, 0.0, visits, *rest, updates)
@@ -170,6 +170,7 @@ PATHS = {
 def test_every_path_uses_the_rules_pull(request, monkeypatch, trainer, sparse, name):
     """Twice the pull is twice the rate."""
     (X, y), method = noisy(), METHODS[trainer]
+    name = "one run" if method.rule.many_classes and name == "classes" else name
     X = request.getfixturevalue("csr")(X) if sparse and name != "many columns" else X
     options = {"max_iter": 40, "seed": 0}
     once, twice = (PATHS[name](trainer, X, y, lr=lr, **options) for lr in (0.002, 0.004))

@@ -1,13 +1,15 @@
 """The geometry and the words of the figures."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import LH, may_fail, noisy
+from oracle import LH, XOR, may_fail, noisy
 
 import edulin
+from edulin.features import Kernel, Polynomial
 
 plt = pytest.importorskip("matplotlib.pyplot")
 plot, (X, y) = edulin.plot, noisy(40, 2)
@@ -234,3 +236,80 @@ def test_confusion_and_words():
 def test_bad_calls(call, message):
     with pytest.raises(ValueError, match=message):
         call(edulin.train_perceptron(*LH))
+
+
+def curve_points(ax, gid):
+    points = np.concatenate(lines(ax, gid))
+    return points[~np.isnan(points[:, 0])]
+
+
+def test_a_curved_boundary_and_its_margins():
+    X, y = edulin.datasets.rings(seed=0)
+    svm = edulin.solve_svm(X, y, 0.001, features=Kernel("rbf", gamma=0.5))
+    ax = plot.boundary(svm, X, y)
+    assert len(curve_points(ax, "boundary")) > 100
+    assert_allclose(svm.decision_function(curve_points(ax, "boundary")), 0, atol=0.01)
+    assert_allclose(abs(svm.decision_function(curve_points(ax, "margin"))), 1, atol=0.01)
+    assert_array_equal(ax.collections[0].get_offsets(), X[y > 0])
+    assert_array_equal(ax.collections[2].get_offsets(), X[svm.support])
+    trace = edulin.solve_logistic(np.c_[np.ones(len(X)), X], y, 0.01, features=Polynomial(2))
+    points = curve_points(plot.boundary(trace), "boundary")
+    assert_allclose(trace.predict_proba(np.c_[np.ones(len(points)), points]), 0.5, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "fit", [edulin.solve_softmax, partial(edulin.one_vs_rest, edulin.solve_svm)]
+)
+def test_a_region_for_each_class(fit):
+    X, y = edulin.datasets.clouds(classes=3, seed=0)
+    model = fit(X, y, lam=0.01)
+    ax = plot.boundary(model)
+    top_two = np.sort(model.decision_function(curve_points(ax, "boundary")))[:, 1:]
+    assert (
+        len(top_two) > 100 and np.median(np.diff(top_two)) < 1e-6 and np.diff(top_two).max() < 0.1
+    )
+    assert legend(ax) == ["0", "1", "2"]
+    for k, points in enumerate(
+        ax.collections
+    ):  # the region under each cloud has the cloud's colour
+        (left, right), (bottom, top), (x1, x2) = (
+            ax.get_xlim(),
+            ax.get_ylim(),
+            X[y == k].mean(axis=0),
+        )
+        pixel = int(300 * (x2 - bottom) / (top - bottom)), int(300 * (x1 - left) / (right - left))
+        assert_allclose(ax.images[0].get_array()[pixel][:3], points.get_facecolor()[0, :3])
+    draw(plot.boundary(fit(X[:, 0], y, lam=0.01)))
+    draw(plot.boundary(fit(np.c_[X, X**2], y, lam=0.01)))
+
+
+def test_a_curved_fit():
+    x = np.linspace(0, 1, 10)
+    model = edulin.solve_regression(
+        x, np.sin(6 * x) + 0.3 * (-1) ** np.arange(10), features=Polynomial(9)
+    )
+    ax = plot.fit(model, x, model.predict(x))
+    (points,) = lines(ax, "fit")
+    inside = points[(points[:, 0] > 0) & (points[:, 0] < 1)]
+    assert_allclose(model.predict(inside[:, 0]), inside[:, 1])
+    assert np.ptp(ax.get_ylim()) < 4 and ax.get_xlabel() == "x"
+
+
+def test_least_squares_as_a_classifier():
+    X, y = edulin.datasets.rings(seed=0)
+    trace = edulin.train_regression(X, 1 * (y > 0), features=Polynomial(2))
+    assert_allclose(trace.predict(curve_points(plot.boundary(trace), "boundary")), 0.5, atol=0.01)
+    animation = plot.animate(trace)
+    animation.show(trace.steps)
+    assert_allclose(trace.predict(curve_points(animation.ax, "boundary")), 0.5, atol=0.01)
+
+
+def test_curves_and_classes_are_animated():
+    for trace in (
+        edulin.train_perceptron(*XOR, features=Kernel("polynomial"), order="cyclic"),
+        edulin.train_multiclass_perceptron(*edulin.datasets.clouds(classes=3, seed=0), seed=0),
+    ):
+        animation = plot.animate(trace)
+        animation.show(trace.steps)
+        s = trace.decision_function(curve_points(animation.ax, "boundary"))
+        assert np.median(abs(s) if s.ndim == 1 else np.diff(np.sort(s)[:, 1:])) < 0.01

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -106,7 +108,10 @@ def test_newton_is_a_trace():
     trace = edulin.solve_logistic(X, y)
     Z = np.column_stack([X, np.ones(60)])
     assert_allclose([*trace.weights[1], trace.biases[1]], np.linalg.solve(Z.T @ Z / 4, Z.T @ y / 2))
-    assert trace.settings == {"lam": 0, "fit_intercept": True} and trace.steps < 10
+    assert (trace.settings["lam"], trace.settings["fit_intercept"]) == (
+        0,
+        True,
+    ) and trace.steps < 10
     assert "Newton" in str(trace) and "J = 0.693147" in trace.explain(1)
 
 
@@ -118,10 +123,7 @@ def test_newton_is_a_trace():
         (lambda: edulin.solve_svm(*XOR), "No line separates.*lam=0.01"),
         (lambda: edulin.solve_svm([1, 2], [1, 1], 1), "only one class"),
         (lambda: edulin.solve_svm(*LH, lam=-1), "lam must be"),
-        (
-            lambda: edulin.solve_regression(np.eye(2, 4001), [1, 2]),
-            "4,000 columns.*train_regression",
-        ),
+        (lambda: edulin.solve_svm(np.eye(4001), np.arange(4001) % 2), "4,000 rows.*train_svm"),
         (lambda: edulin.one_vs_rest(edulin.solve_svm, [1, 2, 3], list("abc")), "class 'b': No"),
         (lambda: theory.mistake_bound(*XOR), "No line separates"),
     ],
@@ -149,3 +151,68 @@ def test_stable_rate_of_wide_data():
     X = np.random.default_rng(0).random((20, 400))
     top = np.linalg.norm(X, 2) ** 2
     assert theory.max_stable_lr(X, fit_intercept=False) == pytest.approx(2 / top, rel=1e-5)
+
+
+def test_newtons_options():
+    X, y = noisy()
+    whole = edulin.solve_logistic(X, y)
+    two = edulin.solve_logistic(X, y, max_iter=2)
+    assert (two.steps, two.stop_reason) == (2, "budget")
+    assert_allclose(two.weights, whole.weights[:3])
+    onwards = edulin.solve_logistic(X, y, w_init=two.w, b_init=two.b, max_iter=1)
+    assert_allclose(onwards.weights, whole.weights[2:4])
+    rough = edulin.solve_logistic(X, y, tol=0.1)
+    moves = np.linalg.norm(np.diff(np.c_[rough.weights, rough.biases], axis=0), axis=1)
+    assert moves[-1] < 0.1 <= moves[:-1].min()
+    assert edulin.solve_logistic(*AND, max_iter=8).steps == 8  # separable, but as the book asks
+
+
+@pytest.fixture
+def by_lbfgs(monkeypatch):
+    def switch():
+        monkeypatch.setattr("edulin.solvers.minimise.MOST_UNKNOWNS", 0)
+
+    return switch
+
+
+@pytest.mark.parametrize(
+    "solver", [edulin.solve_regression, edulin.solve_logistic, edulin.solve_softmax]
+)
+@pytest.mark.parametrize(("d", "lam"), [(6, 0), (6, 0.01), (400, 0.01)])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_lbfgs_finds_what_newton_finds(request, by_lbfgs, solver, d, lam, sparse):
+    X, y = noisy(300, d)
+    X = np.c_[X * (X > 0), 2000 + X[:, 0] * 10, X[:, 1] > 0, X[:, 1] <= 0, np.full(300, 0.3)]
+    y = np.where(np.arange(300) % 3 == 0, np.arange(300) % 2 * 2 - 1, y)
+    y = y + (np.arange(300) % 5 == 0) * 9 * (y > 0) if solver is edulin.solve_softmax else y
+    newton = solver(X, y, lam)
+    by_lbfgs()
+    model = solver(request.getfixturevalue("csr")(X) if sparse else X, y, lam)
+    assert model.loss(X, y, lam) == pytest.approx(newton.loss(X, y, lam), abs=1e-9)
+    assert_allclose(model.w, newton.w, atol=1e-3)
+
+
+def test_lbfgs_finds_the_shortest_weights_on_wide_data(csr, by_lbfgs):
+    X, y = noisy(20, 100, classes=False)
+    X = X * (X > 1) * np.linspace(1, 9, 100)
+    by_lbfgs()
+    shortest = np.linalg.pinv(X - X.mean(axis=0), 1e-11) @ (y - y.mean())
+    assert_allclose(edulin.solve_regression(csr(X), y).w, shortest, atol=1e-6)
+    with pytest.raises(ValueError, match="separable"):
+        edulin.solve_logistic(csr(X), y > 0)
+
+
+def test_a_bag_of_words_is_not_made_dense(csr):
+    rng = np.random.default_rng(0)
+    words = rng.zipf(1.3, 30_000) % 300_000
+    X = csr((np.ones(30_000), (np.arange(30_000) // 10, words)), (3000, 300_000))
+    y = X @ rng.normal(size=300_000) > 0
+    tracemalloc.start()
+    models = [solver(X, y, 0.01) for solver in (edulin.solve_logistic, edulin.solve_regression)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 150e6  # dense, X would be 7,200e6
+    assert all(abs(model.gradient(X, y, 0.01)[0]).max() < 1e-5 for model in models)
+    trace = models[0]
+    assert "L-BFGS" in str(trace) and (np.diff(trace.losses) < 0).all()
+    assert trace.at(trace.steps - 1).loss(X, y, 0.01) == pytest.approx(trace.losses[-2])

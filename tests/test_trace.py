@@ -7,11 +7,10 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import LH, may_fail, noisy
+from oracle import LH, METHODS, may_fail, noisy
 
 import edulin
 from edulin import ConvergenceWarning, Model, train_perceptron
-from edulin.trainers import METHODS
 
 X, y = noisy()
 BACKWARDS = edulin.Rule("backwards", lambda s, y: (y - s) ** 2, lambda s, y: s - y, False)

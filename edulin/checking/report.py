@@ -81,8 +81,12 @@ def check(trace: Trace, weights: Any, biases: Any = None) -> Report:
 
 
 def _checkable(trace: Trace) -> Record:
-    if not isinstance(trace, Trace) or trace.record.run.settings.method.step == "newton":
+    if not isinstance(trace, Trace) or trace.record.run.settings.method.step == "exact":
         raise ValueError("The first argument must be the trace of one of the train_ functions.")
+    if trace.rule.many_classes or trace.schema.kernel:
+        raise ValueError(
+            "Only a trace of two classes or of regression, with no kernel, can be checked."
+        )
     n, d = trace.record.run.data.shape
     if n * d > MOST_CELLS:
         raise ValueError(f"X is over the limit of {MOST_CELLS:,} cells. Check on fewer rows.")

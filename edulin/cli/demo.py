@@ -11,8 +11,10 @@ import edulin
 from edulin import datasets, text
 from edulin.cli import topics
 from edulin.cli.common import add_command, plotting, save_figure
+from edulin.features import Kernel
 from edulin.files.saving import replacing
-from edulin.show.layout import counted, figure, vector
+from edulin.show.layout import counted
+from edulin.show.weights import equation
 
 SEED = 0
 EXAMPLES = """
@@ -29,7 +31,8 @@ def run(given: Namespace) -> None:
     plot = plotting() if given.out else None
     if plot:
         given.out.mkdir(parents=True, exist_ok=True)
-    classifiers, (line, exact, test), news = _classifiers(), _regression(), _news()
+    classifiers, (line, exact, test) = _classifiers(), _regression()
+    classifiers, news = classifiers | _beyond_the_line(), _news()
     if plot:
         _save_figures(plot, given.out, classifiers, line, exact, test)
         if news:
@@ -39,7 +42,7 @@ def run(given: Namespace) -> None:
 
 def _show(name: str, model: edulin.Model, outcome: str) -> None:
     steps = counted(model.steps, "step") if isinstance(model, edulin.Trace) else "exact"
-    weights = f"w = {vector(model.w.round(3))}, b = {figure(round(model.b, 3))}"
+    weights = equation(model.w.round(3), np.round(model.b, 3), model.schema)
     print(f"  {name:<22}{steps:>12}  {outcome:<16}  {weights}")
 
 
@@ -64,6 +67,20 @@ def _classifiers() -> dict[str, edulin.Trace]:
     score = edulin.train_regression_sgd(X, y, lr=0.01, seed=SEED)
     for name, trace in (("prediction = sign(s)", sign), ("prediction = s", score)):
         _show(name, trace, f"accuracy {1 - trace.error_rate(X, y):.0%}")
+    return traces
+
+
+def _beyond_the_line() -> dict[str, edulin.Trace]:
+    print("\nBeyond the straight line: XOR with the kernel (1 + x.z)^2, and three clouds")
+    kernel = Kernel("polynomial", degree=2)
+    traces = {
+        "xor": edulin.train_perceptron(
+            *datasets.logic_gate("xor"), features=kernel, order="cyclic"
+        ),
+        "softmax": edulin.solve_softmax(*datasets.clouds(seed=SEED), lam=0.01),
+    }
+    for name, trace in zip(("kernel perceptron", "softmax"), traces.values(), strict=True):
+        _show(name, trace, f"accuracy {1 - trace.error_rates[-1]:.0%}")
     return traces
 
 
@@ -124,7 +141,7 @@ def _save_figures(
     }
     gallery = pyplot.subplots(2, 3, figsize=(11, 6), layout="constrained")[1]
     for name, ax in zip(
-        ["logistic_sgd", "svm", "regression", "path", "loss", "histogram"],
+        ["logistic_sgd", "svm", "xor", "softmax", "regression", "path"],
         gallery.flat,
         strict=True,
     ):

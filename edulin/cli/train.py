@@ -16,9 +16,11 @@ from edulin.data.arrays import Array
 from edulin.data.labels import as_column, find_classes
 from edulin.data.table import Table
 from edulin.data.values import read_seed
+from edulin.exact import SOLVERS
 from edulin.experiments.one_vs_rest import OneVsRest
 from edulin.files.saving import replacing
 from edulin.show.layout import figure
+from edulin.trainers import METHODS
 from edulin.training.settings import OPTIONS
 from edulin.training.signatures import options_of
 
@@ -26,10 +28,14 @@ RULES: dict[str, Any] = {
     "perceptron": edulin.train_perceptron,
     "logistic": edulin.train_logistic,
     "logistic-sgd": edulin.train_logistic_sgd,
+    "softmax": edulin.train_softmax,
+    "softmax-sgd": edulin.train_softmax_sgd,
+    "multiclass-perceptron": edulin.train_multiclass_perceptron,
     "svm": edulin.train_svm,
     "regression": edulin.train_regression,
     "regression-sgd": edulin.train_regression_sgd,
     "solve-logistic": edulin.solve_logistic,
+    "solve-softmax": edulin.solve_softmax,
     "solve-svm": edulin.solve_svm,
     "solve-regression": edulin.solve_regression,
 }
@@ -152,7 +158,8 @@ def _train(given: Namespace, table: Table, X: Any, y: Any) -> Any:
         raise ValueError(f"{given.rule} has no option --{name.replace('_', '-')}. Leave it out.")
     options["progress"] = wants_bar(max(X.size, given.max_iter or 0, (given.epochs or 0) * len(X)))
     options = {name: value for name, value in options.items() if name in known}
-    many = "regression" not in given.rule and len(find_classes(as_column(y))) > 2
+    rule = (METHODS | SOLVERS)[trainer].rule
+    many = rule.classifies and not rule.many_classes and len(find_classes(as_column(y))) > 2
     if (given.trace or given.pocket) and given.rule in ("solve-svm", "solve-regression"):
         raise ValueError(f"{given.rule} takes no steps. Leave out --trace and --pocket.")
     if given.trace and many:
@@ -229,7 +236,7 @@ def _plain(value: Any) -> Any:
 
 def _figure(plot: Any, model: Any, sets: Sets) -> Any:
     X, y = sets["train"]
-    if isinstance(model, OneVsRest):
+    if model.rule.many_classes and X.shape[1] > 2:
         X, y = sets.get("test", (X, y))
         return plot.confusion(y, model.predict(X))
     if model.classes is not None or (abs(y) == 1).all():

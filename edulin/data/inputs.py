@@ -1,18 +1,20 @@
 """Whatever the caller has becomes finite floats, or gets a clear error."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
 
-from edulin.data.advice import Message, option
+from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array, Matrix, Weights, dense, is_sparse, read_only, total_length
-from edulin.data.labels import as_column, is_missing, signs, two_classes
+from edulin.data.labels import as_column, find_classes, is_missing, one_hot, signs, two_classes
 from edulin.data.table import Table
 from edulin.data.values import flag
 from edulin.extras import require
+from edulin.rules import Rule
 
 LARGEST = 1e150  # the square of anything larger overflows
 Names = tuple[str, ...] | None
@@ -22,10 +24,16 @@ Names = tuple[str, ...] | None
 class Schema:
     """What a model remembers of its training data, so that it takes new data as they are."""
 
-    classes: Array | None = None  # the caller's labels for −1 and +1
-    names: Names = None  # of the columns
+    classes: Array | None = None  # the caller's labels: for −1 and +1, or for many classes
+    names: Names = None  # of the columns that the weights belong to
     target_name: str | None = None
     ones: int | None = None  # the column of ones, if its weight is the bias
+    features: Any = None  # the fitted `FeatureMap` that makes those columns
+    signs: Any = 1.0  # with a kernel, w = alpha·signs
+
+    @property
+    def kernel(self) -> Any:
+        return self.features and self.features.kernel
 
     def take_out_bias(self, w: Array, b: Any) -> Weights:
         """The caller's weights as the rules see them: the bias is b, wherever it stood."""
@@ -47,6 +55,7 @@ class Data:
     y: Array  # ±1 for a classifier
     has_bias: bool
     schema: Schema
+    raw: Any = None  # X before any feature map, if it was numbers that a figure could show
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -56,21 +65,66 @@ class Data:
     def label(self, row: int) -> object:
         """The row's y as the caller gave it."""
         y, classes = self.y[row], self.schema.classes
-        return y.item() if classes is None else classes.item(int(y > 0))
+        if classes is None:
+            return y.item()
+        return classes.item(int(y.argmax() if y.ndim else y > 0))
+
+    def with_targets(self, y: Array) -> "Data":
+        is_dual_classifier = self.schema.kernel and self.schema.classes is not None and y.ndim == 1
+        schema = replace(self.schema, signs=y) if is_dual_classifier else self.schema
+        return replace(self, y=read_only(y), schema=schema)
 
 
 def read_data(
-    X: Any, y: Any, classifies: bool, fit_intercept: bool | None, classes: Array | None = None
+    X: Any,
+    y: Any,
+    rule: Rule,
+    fit_intercept: bool | None = None,
+    features: Any = None,
+    classes: Array | None = None,
 ) -> Data:
-    """Check and copy training data."""
-    features = read_features(X)
+    """Check and copy training data. `features` is a `FeatureMap`, of which a copy is fitted."""
     require_paired(X, y)
-    targets, classes = read_targets(y, features.shape[0], classifies, classes)
-    has_bias, ones = find_bias(features, fit_intercept)
+    if features is None:
+        table, names, raw = read_features(X), column_names(X), None
+    else:
+        features = features.unfitted()
+        table, names, raw = read_mapped(features.fit_transform(X)), features.names, drawable(X)
+        fit_intercept = (
+            True if fit_intercept is None and not features.may_give_ones else fit_intercept
+        )
+    targets, classes = read_targets(y, table.shape[0], rule, classes)
+    has_bias, ones = find_bias(table, fit_intercept)
     name = X.target_name if isinstance(X, Table) else getattr(y, "name", None)
-    schema = Schema(classes, column_names(X), name if isinstance(name, str) else None, ones)
-    own = features.copy() if ones is None else without_column(features, ones)
-    return Data(own, read_only(targets.copy()), has_bias, schema)
+    schema = Schema(classes, names, name if isinstance(name, str) else None, ones, features)
+    if ones is None and not schema.kernel:
+        table = table.copy()
+    return Data(without_column(table, ones), targets, has_bias, schema, raw).with_targets(
+        targets.copy()
+    )
+
+
+def drawable(X: Any) -> Table | None:
+    """A copy of X, if it is numbers with at most two features besides a column of ones."""
+    try:
+        table = read_features(X)
+    except ValueError:
+        return None
+    return (
+        Table(dense(table).copy(), None, list(column_names(X) or ()), None)
+        if table.shape[1] <= 3
+        else None
+    )
+
+
+def read_mapped(table: Matrix) -> Matrix:
+    try:
+        return read_features(table)
+    except ValueError as error:
+        words = (
+            " It came from the feature map, so rescale X first, as chain(Standardize(), ...) does."
+        )
+        raise ValueError(Message(message_of(error), words)) from None
 
 
 def find_bias(X: Matrix, fit_intercept: bool | None) -> tuple[bool, int | None]:
@@ -115,34 +169,51 @@ def read_features(X: Any) -> Matrix:
 
 
 def read_targets(
-    y: Any, n: int, classifies: bool, classes: Array | None = None
+    y: Any, n: int, rule: Rule, classes: Array | None = None
 ) -> tuple[Array, Array | None]:
-    """y as floats (±1 for a classifier), and the labels that −1 and +1 stand for."""
+    """y as floats (±1 for two classes, one-hot rows for many), and the labels they stand for."""
     column = as_column(y, n)
-    if not classifies:
+    if not rule.classifies:
         return read_numbers(column, "y"), None
+    if rule.many_classes:
+        classes = find_classes(column) if classes is None else classes
+        return one_hot(column, classes), classes
     classes = two_classes(column) if classes is None else classes
     return signs(column, classes), classes
 
 
 def read_like(X: Any, d: int, schema: Schema) -> Matrix:
-    """New rows for a model that was trained on d columns."""
-    features, given, names = read_features(X), column_names(X), schema.names
+    """New rows for a model that has d weights."""
+    if schema.features:
+        return _with_its_ones(read_mapped(schema.features.transform(X)), schema)
+    table = read_features(X)
+    require_same_columns(X, table.shape, d, schema.names)
+    return _with_its_ones(table, schema)
+
+
+def read_in_pieces(X: Any, d: int, schema: Schema) -> Iterator[Matrix]:
+    """The same, but a few rows at a time where a feature map makes them large."""
+    if not schema.features:
+        return iter([read_like(X, d, schema)])
+    return (_with_its_ones(read_mapped(piece), schema) for piece in schema.features.in_pieces(X))
+
+
+def require_same_columns(X: Any, shape: tuple[int, ...], d: int, names: Names) -> None:
+    given = column_names(X)
     if names and given and given != names:
         raise ValueError(
             f"X has the columns {list(given)}, but the model was trained on {list(names)}. "
             "Select the same columns in the same order."
         )
-    if features.shape[1] != d:
-        remedy = (
-            "Write a single row as [row]." if features.shape == (d, 1) else "Give the same ones."
-        )
-        raise ValueError(
-            f"X has {features.shape[1]} column(s), but the model was trained on {d}. {remedy}"
-        )
+    if shape[1] != d:
+        remedy = "Write a single row as [row]." if shape == (d, 1) else "Give the same ones."
+        raise ValueError(f"X has {shape[1]} column(s), but the model was trained on {d}. {remedy}")
+
+
+def _with_its_ones(table: Matrix, schema: Schema) -> Matrix:
     if schema.ones is not None:
-        _require_ones(dense(features[:, [schema.ones]]).ravel(), schema.ones)
-    return features
+        _require_ones(dense(table[:, [schema.ones]]).ravel(), schema.ones)
+    return table
 
 
 def _require_ones(values: Array, column: int) -> None:
@@ -239,7 +310,8 @@ def _refuse(what: str, cell: Any, place: tuple[Any, ...], names: Names) -> NoRet
     if len(place) > 1:
         where += f", column {place[1]}" + (f" ({names[place[1]]!r})" if names else "")
     if is_missing(cell):
-        cause, remedy = "a missing value (NaN)", "Drop that row or fill it in."
+        fill = ", as features=Columns() does" if what == "X" else ""
+        cause, remedy = "a missing value (NaN)", f"Drop that row or fill it in{fill}."
     elif isinstance(cell, complex):
         cause, remedy = f"the complex number {cell}", "Use its real part or its size."
     elif isinstance(cell, float):
@@ -249,7 +321,7 @@ def _refuse(what: str, cell: Any, place: tuple[Any, ...], names: Names) -> NoRet
         cause, remedy = f"the text {cell!r}", "Regression needs numbers; labels need a classifier."
     elif isinstance(cell, str | bytes):
         cause = f"the text {cell!r}"
-        remedy = "Convert it to numbers; see edulin.load_table and edulin.text.BagOfWords."
+        remedy = "For categories pass features=Columns(), and for texts features=BagOfWords()."
     else:
         cause, remedy = f"a {type(cell).__name__}", "Give plain numbers, in lists or an array."
     raise ValueError(f"{what} has {cause}{where}. {remedy}")

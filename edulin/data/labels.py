@@ -8,6 +8,8 @@ import numpy as np
 from edulin.data.advice import Message, Spelling
 from edulin.data.arrays import Array, read_only
 
+MOST_TARGETS = 50_000_000  # rows times classes
+
 
 def as_column(y: Any, n: int | None = None) -> Array:
     """y as a flat array of n values, none of them missing."""
@@ -42,7 +44,8 @@ def _plain(column: Array) -> Array:
         raise _missing(next(row for row, cell in enumerate(cells) if is_missing(cell)))
     kinds = set(map(type, distinct))
     alike = all(issubclass(k, str) for k in kinds) or all(issubclass(k, _NUMBERS) for k in kinds)
-    return np.array(cells) if alike else column
+    padded = any(isinstance(cell, str) and len(cell) > 32 for cell in distinct)  # to the longest
+    return np.array(cells) if alike and not padded else column
 
 
 _NUMBERS = (int, float, np.number, np.bool_)
@@ -101,7 +104,7 @@ def two_classes(column: Array) -> Array:
     if len(classes) > 2:
         raise ValueError(
             f"y has {len(classes)} classes ({listed(classes)}), and this separates two. "
-            "Use edulin.one_vs_rest(trainer, X, y), or regression if y is a quantity."
+            "Use train_softmax or one_vs_rest(trainer, X, y), or regression if y is a quantity."
         )
     return classes
 
@@ -128,5 +131,19 @@ def signs(column: Array, classes: Array) -> Array:
     return np.asarray(2.0 * class_numbers(column, classes) - 1.0)
 
 
-def listed(labels: Array) -> str:
-    return ", ".join(map(repr, labels[:5].tolist())) + (", ..." if len(labels) > 5 else "")
+def one_hot(column: Array, classes: Array) -> Array:
+    """For each label, a row that is 1 for its class and 0 for the others."""
+    require_few_classes(len(classes), len(column))
+    return np.asarray(class_numbers(column, classes)[:, None] == np.arange(len(classes)), float)
+
+
+def require_few_classes(classes: int, rows: int) -> None:
+    if classes * rows > MOST_TARGETS:
+        raise ValueError(
+            f"{classes:,} classes of {rows:,} rows are over the limit of {MOST_TARGETS:,} targets. "
+            "If y is a quantity, use regression."
+        )
+
+
+def listed(labels: Array, most: int = 5) -> str:
+    return ", ".join(map(repr, labels[:most].tolist())) + (", ..." if len(labels) > most else "")

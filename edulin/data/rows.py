@@ -134,6 +134,21 @@ class SparseBatches(SparseRows):
         np.add.at(w.T, columns, (x * gain[which].T).T / self.scale)
 
 
+class GramRows(Rows):
+    """The dual form. X is the Gram matrix, and the true weights are Σ w[i]·(row i's features).
+
+    So to add row i to them is to add to w[i] alone. i is one row, or many.
+    """
+
+    def dot(self, i: Any, w: Array) -> Any:
+        return self.X[i].dot(w.T)
+
+    def add(self, w: Array, keep: Any, gain: Any, i: Any) -> None:
+        if keep != 1:
+            w *= keep
+        np.add.at(w.T, i, gain)
+
+
 def rows_of(X: Matrix) -> Rows:
     return SparseRows(X) if is_sparse(X) else DenseRows(X)
 

@@ -20,16 +20,25 @@ def exact_scores(X: Matrix, w: Array, b: Any) -> Array:
     return np.where(abs(product) < error, b, np.where(abs(product + b) < error, 0.0, product + b))
 
 
+def exact_class_scores(X: Matrix, w: Array, b: Array) -> Array:
+    """A score for each class. Those that equal the highest on paper are made exactly equal."""
+    s = exact_scores(X, w, b)
+    error = ROUNDING * (abs(X) @ abs(w.T) + abs(b)).max(axis=-1, keepdims=True)
+    highest = s.max(axis=-1, keepdims=True)
+    return np.where(highest - s <= error, highest, s)
+
+
 class Ties(NamedTuple):
     """The rounding in a perceptron's weights, which are sums of lr·y·x."""
 
     lr: Any
     peaks: Array  # the largest size in each column of X
+    moves: Array  # the most that an update adds to each weight, at lr = 1
 
     def tidy(self, w: Array, b: Any, columns: Any = slice(None)) -> Weights:
         """The weights, with those that have cancelled set to exactly 0."""
         error = ROUNDING * np.asarray(self.lr)
-        tidy_w = np.where(abs(w) <= error[..., None] * self.peaks[..., columns], 0.0, w)
+        tidy_w = np.where(abs(w) <= error[..., None] * self.moves[..., columns], 0.0, w)
         return tidy_w, np.where(abs(b) <= error, 0.0, b)[()]
 
     def score(self, X: Rows, i: int, w: Array, b: Any) -> Any:
@@ -38,11 +47,12 @@ class Ties(NamedTuple):
         if not np.count_nonzero(s):
             return s
         columns, x = X.row(i)
-        return exact_scores(x, *self.tidy(w[..., columns], b, columns))[()]
+        exact = exact_scores if w.ndim == 1 else exact_class_scores
+        return exact(x, *self.tidy(w[..., columns], b, columns))[()]
 
     def error(self, w: Array, b: Any, updates: int) -> Any:
         """A bound on the rounding in any score, from now until that many more updates are made.
         A score of greater size needs no care."""
         travel = np.asarray(self.lr) * (updates + 1)
-        largest_w = abs(w) + travel[..., None] * self.peaks
+        largest_w = abs(w) + travel[..., None] * self.moves
         return 8 * ROUNDING * ((largest_w * self.peaks).sum(axis=-1) + abs(b) + travel)

@@ -98,11 +98,26 @@ def _directions(X: Array, penalty: Any, noise: Any) -> Array:
     spreads, axes = _principal_axes(scaled)
     rounding = 0 if np.any(penalty) else 4 * abs(axes) @ ((noise * np.ones(d))[used] / lengths)
     kept = spreads > np.maximum(EPSILON * max(n, d) * spreads[0], rounding)
-    found = axes[kept].T / spreads[kept] / lengths[:, None]
-    if kept.sum() < len(lengths):
-        row_space = np.linalg.qr(axes[kept].T * lengths[:, None])[0]
-        found = row_space @ (row_space.T @ found)
-    directions = np.zeros((d, kept.sum()))
+    return _along(axes[kept], spreads[kept], lengths, used)
+
+
+def directions_of_covariance(covariance: Array, penalty: Any) -> Array:
+    """The same from the covariance alone, which gives only half the digits."""
+    covariance = covariance + np.diag(penalty * np.ones(len(covariance)))
+    used = covariance.diagonal() > 0
+    lengths = np.sqrt(covariance.diagonal()[used])
+    variances, axes = np.linalg.eigh(covariance[np.ix_(used, used)] / lengths / lengths[:, None])
+    kept = variances > 1e-13 * variances.max(initial=0)
+    return _along(axes.T[kept], np.sqrt(variances[kept]), lengths, used)
+
+
+def _along(axes: Array, spreads: Array, lengths: Array, used: Array) -> Array:
+    """Directions of spread 1, from the principal axes of the used columns scaled to length 1."""
+    found = axes.T / spreads / lengths[:, None]
+    if len(axes) < len(lengths):  # keep to the rows' span, where the shortest weights are
+        span = np.linalg.qr(axes.T * lengths[:, None])[0]
+        found = span @ (span.T @ found)
+    directions = np.zeros((len(used), len(axes)))
     directions[used] = found
     return directions
 
@@ -120,10 +135,10 @@ def _principal_axes(X: Array) -> tuple[Array, Array]:
 def _with_start(directions: Array, start: Array, penalty: Any) -> Array:
     """The directions, and that part of the starting weights which they cannot express."""
     span = np.linalg.qr(directions)[0]
-    rest = start - span @ (span.T @ start)
-    if np.linalg.norm(rest) < 1e-9 * np.linalg.norm(start):
-        return directions
-    return np.column_stack([directions, rest / np.sqrt(max(penalty * rest @ rest, 1))])
+    rest = np.atleast_2d(start - start @ span @ span.T)
+    _, sizes, axes = np.linalg.svd(rest, full_matrices=False)
+    more = axes[sizes > 1e-9 * np.linalg.norm(start)].T
+    return np.column_stack([directions, more / np.sqrt(max(np.max(penalty), 1))])
 
 
 class Split(NamedTuple):

@@ -2,8 +2,10 @@
 
 many          `repeat` and `sweep`
 one_vs_rest   a run for each class
-plan          what differs from run to run, and which runs can go side by side
-together      taking those runs to their end on the lockstep kernel
+calls         many calls of one trainer, solver or other function, and what comes of each
+plan          which of a trainer's runs can go side by side
+group         those runs as arrays
+together      taking them to their end on the lockstep kernel
 runs          the results, as arrays
 stacks        data with an entry for each run
 """

@@ -1,21 +1,21 @@
 """Many classes, as one two-class problem for each."""
 
 from collections.abc import Iterator, Mapping
-from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from edulin.data.arrays import Array
-from edulin.data.inputs import read_features, read_like, require_paired
-from edulin.data.labels import as_column, class_numbers, find_classes
+from edulin.data.inputs import Data, require_paired
+from edulin.data.labels import as_column, class_numbers, find_classes, one_hot, require_few_classes
 from edulin.data.values import read_seed
-from edulin.experiments.many import Trainer, run_many, takes
-from edulin.experiments.runs import Runs
+from edulin.experiments.calls import Trainer, calls_of, method_of, takes
+from edulin.experiments.rest import against_the_rest
+from edulin.experiments.runs import Runs, runs_of
+from edulin.model import Model
 from edulin.show import layout
 from edulin.show.layout import Grid, counted, figure
-
-MOST_TARGETS = 50_000_000  # rows times classes
 
 
 class Traces(Mapping[Any, Any]):
@@ -34,44 +34,45 @@ class Traces(Mapping[Any, Any]):
         return len(self._numbers)
 
 
-class OneVsRest:
-    """Predicts the class whose own model scores highest. `w` is (classes, d)."""
+class OneVsRest(Model):
+    """A `Model` with the `traces` behind its rows of w. Its J is the sum of theirs."""
 
-    def __init__(self, classes: Array, runs: Runs) -> None:
-        self.classes, self.runs, self.schema = classes, runs, runs._like.schema
-        self.w, self.b, self.traces = runs.w, runs.b, Traces(classes, runs)
+    runs: Runs
+    traces: Traces
+    data: Data | None  # the training data, unless the trainer is the caller's own
 
-    def decision_function(self, X: Any) -> Array:
-        """The scores: a row for each row of X, and a column for each class."""
-        with np.errstate(all="ignore"):
-            return np.asarray(read_like(X, self.w.shape[1], self.schema) @ self.w.T + self.b)
-
-    def predict(self, X: Any) -> Array:
-        return np.asarray(self.classes[self.decision_function(X).argmax(axis=1)])
-
-    def score(self, X: Any, y: Any) -> float:
-        """The accuracy."""
-        guesses = self.decision_function(X).argmax(axis=1)
-        return float((guesses == class_numbers(as_column(y, len(guesses)), self.classes)).mean())
-
-    def pocket(self) -> "OneVsRest":
+    def pocket(self) -> Model:
         """With each class's weights that made the fewest training errors."""
-        model, best = copy(self), self.runs.pocket()
-        model.w, model.b = best.w, best.b
-        return model
+        best = self.runs.pocket()
+        return Model.of(best.w, best.b, self.rule, self.schema)
+
+    def averaged(self) -> Model:
+        """With each class's mean weights over its run."""
+        if not self.runs.steps.any():
+            return Model.of(self.w, self.b, self.rule, self.schema)
+        models = [trace.averaged() for trace in self.runs]
+        w, b = np.array([model.w for model in models]), np.array([model.b for model in models])
+        return Model.of(w, b, self.rule, self.schema)
 
     def _summary(self) -> tuple[list[str], Grid]:
-        columns = self.classes.tolist(), self.runs.steps, self.runs.stop_reasons, self.w, self.b
+        columns = (
+            self.traces,
+            self.runs.steps,
+            self.runs.stop_reasons,
+            self.w * self.schema.signs,
+            self.b,
+        )
         rows = [
             [str(label), f"{steps:,}", reason, layout.vector(w, 4), figure(b)]
             for label, steps, reason, w, b in zip(*columns, strict=True)
         ]
         title = f"One against the rest, for {counted(len(rows), 'class')}"
-        return [title], Grid(["class", "steps", "stopped", "w", "b"], rows)
+        return [title], Grid(
+            ["class", "steps", "stopped", "alpha" if self.schema.kernel else "w", "b"], rows
+        )
 
     def __repr__(self) -> str:
-        lines, table = self._summary()
-        return "\n".join([*lines, "", layout.text(table)])
+        return layout.report(*self._summary())
 
     def _repr_html_(self) -> str:
         return layout.html(*self._summary())
@@ -85,17 +86,31 @@ def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:
     >>> model.predict([[4, 0]]).tolist(), model.w.shape
     (['b'], (3, 2))
     """
+    method = method_of(trainer, options)[0]
+    if method and method.rule.many_classes:
+        raise ValueError(f"{method.title} takes many classes already. Call it on X and y itself.")
     require_paired(X, y)
-    labels = as_column(y, read_features(X).shape[0])
+    labels = as_column(y)
     classes = find_classes(labels)
-    if len(classes) * len(labels) > MOST_TARGETS:
-        raise ValueError(
-            f"{len(classes):,} classes of {len(labels):,} rows are over the limit of "
-            f"{MOST_TARGETS:,} targets. If y is a quantity, use regression."
-        )
-    numbers = class_numbers(labels, classes)
+    require_few_classes(len(classes), len(labels))
     if takes(trainer, "seed"):
         options["seed"] = read_seed(options.get("seed"))
+    numbers, progress = class_numbers(labels, classes), options.pop("progress", False)
     targets = [np.where(numbers == k, 1, -1) for k in range(len(classes))]
-    runs = run_many(trainer, [X], targets, len(classes), {}, options, classes)
-    return OneVsRest(classes, runs)
+    calls = calls_of(trainer, [X], targets, len(classes), {}, options)
+    runs = runs_of(calls, len(classes), {}, progress, classes)
+    plan = getattr(calls, "plan", None)
+    data = plan and replace(plan.data(0), y=one_hot(labels, classes))
+    rule, schema = runs.kinds[0]
+    signs = np.array([kind.schema.signs for kind in runs.kinds]) if np.ndim(schema.signs) else 1.0
+    target_name = schema.target_name or getattr(y, "name", None)
+    schema = replace(schema, classes=classes, signs=signs, target_name=target_name)
+    return OneVsRest.of(
+        runs.w,
+        runs.b,
+        against_the_rest(rule),
+        schema,
+        runs=runs,
+        data=data,
+        traces=Traces(classes, runs),
+    )

@@ -1,29 +1,24 @@
 """What differs from run to run, and which runs can go side by side."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from edulin.data.arrays import row_size, slices
 from edulin.data.inputs import Data
-from edulin.experiments.together import Group, go_together
+from edulin.experiments.group import Group
+from edulin.experiments.together import go_together
 from edulin.training.diagnosis import Trouble
 from edulin.training.fitting import fit
 from edulin.training.picks import looks_at_y
 from edulin.training.run import Outcome, Run, prepare, start_of
 from edulin.training.settings import Settings
 
-
-class Result(NamedTuple):
-    number: int
-    run: Run  # apart from its seed
-    outcome: Outcome
-    trouble: Trouble | None
-    in_lockstep: bool
+Ended = tuple[int, Run, Outcome, Trouble | None, bool]  # the last is whether it ran in lockstep
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +34,14 @@ class Plan:
             return run
         return replace(run, settings=replace(run.settings, seed=self.varying["seed"][number]))
 
+    def settings(self, number: int) -> Settings:
+        return replace(self.base, **{name: values[number] for name, values in self.varying.items()})
+
+    def data(self, number: int) -> Data:
+        return self.data_sets[number % len(self.data_sets)]
+
     def _prepared(self, number: int) -> Run:
-        given = replace(
-            self.base, **{name: values[number] for name, values in self.varying.items()}
-        )
-        return prepare(given, self.data_sets[number % len(self.data_sets)])
+        return prepare(self.settings(number), self.data(number))
 
     @cached_property
     def first(self) -> Run:
@@ -100,18 +98,18 @@ class Plan:
                     np.array(numbers), runs, np.array([seed % 2**64 for seed in own], np.uint64)
                 )
 
-    def results(self, advance: Callable[[int], object]) -> Iterator[Result]:
-        """Every run's result, in any order. `advance` is told of each."""
+    def results(self) -> Iterator[Ended]:
+        """How each run ends, in any order."""
         for group in self.groups():
             ends = go_together(group)
-            for number, run in zip(group.numbers.tolist(), group.runs, strict=True):
+            for number, run, seed in zip(
+                group.numbers.tolist(), group.runs, group.seeds.tolist(), strict=True
+            ):
                 if number in ends:
-                    yield Result(number, run, *ends[number], True)
+                    yield number, run, *ends[number], True
                 else:  # on its own; or again, if it met something that lockstep leaves to one run
-                    run = replace(run, settings=replace(run.settings, seed=group.seed_of(number)))
-                    record, trouble = fit(run)
-                    yield Result(number, run, record.outcome, trouble, False)
-                advance(1)
+                    record, trouble = fit(replace(run, settings=replace(run.settings, seed=seed)))
+                    yield number, run, record.outcome, trouble, False
 
 
 def _shape(run: Run) -> tuple[object, ...]:

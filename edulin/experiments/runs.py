@@ -1,40 +1,40 @@
 """The results of many runs, as arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple, overload
+from itertools import groupby
+from typing import Any, overload
 
 import numpy as np
 
-from edulin.data.arrays import Array, read_only, slices
-from edulin.experiments.plan import Plan
+from edulin.data.advice import Message
+from edulin.data.arrays import Array, read_only
+from edulin.experiments.calls import Calls, Result, TrainerCalls, Troubles, Varying
+from edulin.experiments.group import Group
 from edulin.experiments.stacks import count_runs, entries
-from edulin.experiments.together import Group, go_together
-from edulin.model import Model, Problem
+from edulin.experiments.together import go_together
+from edulin.extras import progress_bar
+from edulin.model import Model
+from edulin.problem import Problem
 from edulin.show import layout
 from edulin.show.layout import Grid, counted, figure
 from edulin.trace import CONVERGED, Trace
 from edulin.training.curves import for_each, of_scores
-from edulin.training.fitting import fit
-from edulin.training.record import Record
+from edulin.training.solving import NoSolution
 
-
-class Planned(NamedTuple):
-    """Where the traces of edulin's own trainers come from, when they are asked for."""
-
-    plan: Plan
-    in_lockstep: Array  # such a run is taken again on the plain loop, which rounds just the same
-
-    def record(self, number: int) -> Record:
-        return fit(self.plan.run(number), kernels=not self.in_lockstep[number])[0]
+Measure = Callable[[Problem], Callable[[Array, Any], Array]]
 
 
 class Models(Sequence[Model]):
-    """Many models of one kind: `w` is (runs, d) and `b` is (runs,)."""
+    """Many models: `w` and `b` have a first axis for the runs.
 
-    def __init__(self, w: Array, b: Array, like: Model) -> None:
-        self.w, self.b = read_only(w), read_only(b)
-        self._like = Model.of(w[0], b[0], like.rule, like.schema)
+    Where their feature maps give different numbers of columns, `w` is a tuple of arrays.
+    """
+
+    def __init__(self, w: Sequence[Array], b: Sequence[Any], kinds: Sequence[Any]) -> None:
+        """Each of `kinds` has that model's `rule` and `schema`."""
+        alike = len({each.shape for each in w}) == 1
+        self.w: Any = read_only(np.array(w)) if alike else tuple(w)
+        self.b, self.kinds = read_only(np.array(b)), kinds
 
     def __len__(self) -> int:
         return len(self.w)
@@ -51,88 +51,86 @@ class Models(Sequence[Model]):
         return map(self._one, range(len(self)))
 
     def _one(self, run: int) -> Model:
-        return Model.of(self.w[run], self.b[run], self._like.rule, self._like.schema)
+        return Model.of(self.w[run], self.b[run], self.kinds[run].rule, self.kinds[run].schema)
 
     def score(self, X: Any, y: Any) -> Array:
         """Each model's accuracy or R². X and y may be stacks with one entry for each."""
-        return self._measure(Problem.score, X, y)
+        return self._measure(lambda problem: of_scores(problem, problem.score), X, y)
 
     def error_rate(self, X: Any, y: Any) -> Array:
-        """Each model's share of rows with the wrong sign."""
-        return self._measure(Problem.error_rate, X, y)
+        """Each model's share of rows that are given the wrong class."""
+        return self._measure(lambda problem: of_scores(problem, problem.error_rate), X, y)
 
-    def _measure(self, measure: Callable[[Problem, Array], Array], X: Any, y: Any) -> Array:
-        Xs, ys = entries(X, y)
+    def loss(self, X: Any, y: Any, lam: float = 0) -> Array:
+        """Each model's J = mean loss + (lam/2)·‖w‖²."""
+        return self._measure(lambda problem: problem.objective, X, y, lam)
+
+    def _measure(self, measure: Measure, X: Any, y: Any, lam: float = 0) -> Array:
+        """Models that read the same data in the same way are measured together."""
+        (Xs, ys), results = entries(X, y), np.full(len(self), np.nan)
         count_runs(len(self), X=Xs, y=ys)
-        sets, results = max(len(Xs), len(ys)), []
-        for k, own in enumerate(slices(len(self), len(self) // sets)):
-            problem = self._like.problem(Xs[k % len(Xs)], ys[k % len(ys)])
-            weights = self._like.schema.take_out_bias(self.w[own], self.b[own])
-            results.append(
-                for_each([weights], problem, of_scores(problem, partial(measure, problem)))
-            )
-        return np.concatenate(results)
+        sets = max(len(Xs), len(ys))
+        solved = np.flatnonzero(~np.isnan(self.b.reshape(len(self), -1)[:, 0])).tolist()
+        for _, same in groupby(solved, lambda k: (k % sets, *map(id, self.kinds[k]))):
+            own = list(same)
+            first = Models._one(self, own[0])
+            problem = first.problem(Xs[own[0] % len(Xs)], ys[own[0] % len(ys)], lam)
+            weights = first.schema.take_out_bias(np.array([self.w[k] for k in own]), self.b[own])
+            results[own] = for_each([weights], problem, measure(problem))
+        return results
 
     def __repr__(self) -> str:
-        return f"{counted(len(self), 'model')} of {counted(self.w.shape[1], 'feature')}"
+        return f"{counted(len(self), 'model')} of {counted(self.w[0].shape[-1], 'feature')}"
 
 
 class Runs(Models):
     """A sequence of traces, with arrays `w`, `b`, `steps`, `converged` and `stop_reasons`.
 
-    To stay small it keeps no histories: `runs[i]` takes run i's steps again.
+    `grid` has each run's value of every option that was swept. To stay small, `Runs` keeps no
+    histories: `runs[i]` takes run i's steps again. A run with no solution has weights of NaN.
     """
 
-    def __init__(
-        self,
-        w: Array,
-        b: Array,
-        like: Model,
-        steps: Array,
-        reasons: Array,
-        source: Planned | list[Any],
-    ) -> None:
-        super().__init__(w, b, like)
-        self.steps, self.stop_reasons = read_only(steps), read_only(reasons.astype(str))
+    def __init__(self, results: Sequence[Result], calls: Calls, grid: Varying) -> None:
+        some = next(result for result in results if result.w is not None)
+        nothing = {"w": some.w * np.nan, "b": some.b * np.nan, "like": some.like}
+        results = [result._replace(**nothing) if result.w is None else result for result in results]
+        _, w, b, kinds, steps, reasons, *_ = zip(*results, strict=True)
+        super().__init__(w, b, kinds)
+        self.steps, self.stop_reasons = read_only(np.array(steps)), read_only(np.array(reasons))
         self.converged = read_only(np.isin(self.stop_reasons, CONVERGED))
-        self._source = source
+        self.grid, self._calls = grid, calls
 
     def _one(self, run: int) -> Any:
-        if isinstance(self._source, list):
-            return self._source[run]
-        like, record = self._like, self._source.record(run)
-        return Trace.of(self.w[run], self.b[run], like.rule, like.schema, record=record)
+        return self._calls.model(run, self.w[run], self.b[run])
 
     def pocket(self) -> Models:
         """Each run's first model with the fewest training errors."""
         best: dict[int, Any] = {}
-        if isinstance(self._source, Planned) and self._source.plan.base.steps_on_mistakes:
-            for group in self._source.plan.groups():
+        if isinstance(self._calls, TrainerCalls) and self._calls.plan.base.steps_on_mistakes:
+            for group in self._calls.plan.groups():
                 best |= _pockets(group) if group.all_alike else {}
         for number in set(range(len(self))) - best.keys():
-            model = self[number]
+            model = self[number] if self.steps[number] else Models._one(self, number)
             model = model.pocket() if isinstance(model, Trace) else model
             best[number] = model.w, model.b
-        w, b = map(np.array, zip(*(best[number] for number in range(len(self))), strict=True))
-        return Models(w, b, self._like)
+        w, b = zip(*(best[number] for number in range(len(self))), strict=True)
+        return Models(w, b, self.kinds)
 
     def _summary(self) -> tuple[list[str], Grid]:
         reasons, counts = np.unique(self.stop_reasons, return_counts=True)
-        varying = self._source.plan.varying if isinstance(self._source, Planned) else {}
-        grid = [name for name in ("lr", "lam") if name in varying]
-        shown = range(min(len(self), 24 if grid else 6))
+        shown = range(min(len(self), 24 if self.grid else 6))
         rows = [
             [
                 str(r),
-                *(layout.setting(varying[name][r]) for name in grid),
+                *(layout.setting(values[r]) for values in self.grid.values()),
                 *(f"{self.steps[r]:,}", self.stop_reasons[r]),
-                *(layout.vector(self.w[r], 4), figure(self.b[r])),
+                *(layout.vector(self.w[r], 4), layout.vector(self.b[r], 4)),
             ]
             for r in shown
         ]
-        header = ["run", *grid, "steps", "stopped", "w", "b"]
+        header = ["run", *self.grid, "steps", "stopped", "w", "b"]
         lines = [
-            f"{counted(len(self), 'run')} with the {self._like.rule.name} loss",
+            f"{counted(len(self), 'run')} with the {self.kinds[0].rule.name} loss",
             "stopped: " + ", ".join(f"{n:,} {why}" for why, n in zip(reasons, counts, strict=True)),
             f"steps:   mean {figure(self.steps.mean())}, "
             f"from {self.steps.min():,} to {self.steps.max():,}",
@@ -140,11 +138,32 @@ class Runs(Models):
         return lines, Grid(header, rows + [["..."] * len(header)] * (len(self) > len(shown)))
 
     def __repr__(self) -> str:
-        lines, table = self._summary()
-        return "\n".join([*lines, "", layout.text(table)])
+        return layout.report(*self._summary())
 
     def _repr_html_(self) -> str:
         return layout.html(*self._summary())
+
+
+def runs_of(
+    calls: Calls, count: int, grid: Varying, progress: bool, classes: Array | None = None
+) -> Runs:
+    """Make the calls, and warn once of all that failed. With `classes`, each run is one of them."""
+
+    def name(run: int) -> str:
+        return f"run {run}" if classes is None else f"the class {classes.item(run)!r}"
+
+    results, troubles = list[Any]([None] * count), Troubles()
+    with progress_bar(progress, count, "run") as advance:
+        for result in calls.results():
+            troubles.note(result, result.number, name)
+            results[result.number] = result._replace(why=str) if result.trouble else result
+            if result.w is None and (
+                classes is not None or troubles.kinds[str(result.trouble)] == count
+            ):
+                raise NoSolution(Message(f"For {name(result.number)}: ", result.why()))
+            advance(1)
+    troubles.warn("runs" if classes is None else "classes", stacklevel=3)
+    return Runs(results, calls, grid)
 
 
 def _pockets(group: Group) -> dict[int, Any]:

@@ -4,10 +4,8 @@ Each gets just the weights that the plain loop would give it alone. So a run tha
 unusual, such as overflow, is simply left out here, and taken again on its own.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import compress
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,15 +14,15 @@ from edulin import loop
 from edulin.data.arrays import Array, Weights, is_sparse
 from edulin.data.rows import Rows, rows_of
 from edulin.data.ties import Ties
+from edulin.experiments.group import Group
 from edulin.kernels import lockstep
 from edulin.training import budgets
 from edulin.training.curves import for_each
 from edulin.training.descent import checked_budget, overshoots, take_steps
 from edulin.training.diagnosis import Trouble, only_a_rise_is_trouble, trouble_of
-from edulin.training.orders import Visits
 from edulin.training.perceptron import separates
-from edulin.training.run import Outcome, Run
-from edulin.training.schedules import Constant, Falling, Searched
+from edulin.training.run import Outcome
+from edulin.training.schedules import Constant, Searched
 from edulin.training.stopping import next_test, reason_to_stop
 
 Ends = dict[int, tuple[Outcome, Trouble | None]]  # by the run's number
@@ -32,89 +30,13 @@ Watch = Callable[[Array, Array, Array], object]  # sees the numbers, w and b of 
 FEWEST, FEWEST_PERCEPTRONS = 12, 48  # with fewer runs, the kernels for one run are faster
 
 
-@dataclass(frozen=True, eq=False)
-class Group:
-    """Runs of one shape. What they all share is kept only once."""
-
-    numbers: Array
-    runs: Sequence[Run]
-    seeds: Array
-
-    def only(self, going: Array) -> "Group":
-        return Group(self.numbers[going], list(compress(self.runs, going)), self.seeds[going])
-
-    def seed_of(self, number: int) -> int:
-        return int(self.seeds[np.searchsorted(self.numbers, number)])
-
-    def each(self, read: Callable[[Run], Any]) -> list[Any]:
-        """Something of each run; or just the first one's, if they all have the same object."""
-        values = [read(self.runs[0])] if self.all_alike else list(map(read, self.runs))
-        return values[:1] if all(value is values[0] for value in values) else values
-
-    @cached_property
-    def all_alike(self) -> bool:
-        return all(run is self.runs[0] for run in self.runs)
-
-    @cached_property
-    def X(self) -> Array:
-        """A table for each run, or one for all."""
-        tables = self.each(lambda run: run.problem.X)
-        return tables[0][None] if len(tables) == 1 else np.array(tables)
-
-    @cached_property
-    def y(self) -> Array:
-        return np.array(self.each(lambda run: run.problem.y))
-
-    @cached_property
-    def lam(self) -> Any:
-        lams = self.each(lambda run: run.problem.lam)
-        if not any(map(np.ndim, lams)):
-            return lams[0] if len(set(lams)) == 1 else np.array(lams)
-        return np.array([lam * np.ones(self.runs[0].problem.X.shape[1]) for lam in lams]).T
-
-    @cached_property
-    def shares_schedule(self) -> bool:
-        first = self.runs[0].schedule
-        same = all(schedule == first for schedule in self.each(lambda run: run.schedule))
-        return same and (
-            not isinstance(first, Falling) or len(self.each(lambda run: run.problem.X)) == 1
-        )
-
-    @cached_property
-    def visits(self) -> Visits:
-        shared = (self.seeds == self.seeds[0]).all()
-        return Visits(self.runs[0].order, self.seeds[0] if shared else self.seeds)
-
-    @property
-    def longest_stretch(self) -> int:
-        """Steps that keep the arrays small: whole passes if possible, so none is shuffled twice."""
-        order = self.runs[0].order
-        steps = max(1, min(8192, 2**17 // (len(self.runs) * order.batch_size)))
-        return steps - steps % order.steps_per_pass or steps
-
-    def places(self, rows: Array, tables: int) -> Array:
-        """Where each run's rows are, as (visits, runs), in that many tables laid end to end."""
-        rows = rows.reshape(len(rows), -1)
-        return rows if tables == 1 else rows + np.arange(tables) * self.runs[0].order.n
-
-    def rates(self, done: int, stop: int, rows: Array | None) -> Array:
-        if self.shares_schedule:
-            return self.runs[0].rates(done, stop, rows)
-        own = [rows] * len(self.runs) if rows is None or rows.ndim == 1 else rows.T
-        each = [run.rates(done, stop, rows) for run, rows in zip(self.runs, own, strict=True)]
-        return np.column_stack(each)
-
-    def starts(self) -> tuple[Array, Array]:
-        starts = self.each(lambda run: run.start)
-        w, b = (np.array(part, float) for part in zip(*starts, strict=True))
-        return w.repeat(len(self.runs) // len(w), axis=0), b.repeat(len(self.runs) // len(b))
-
-
 @np.errstate(all="ignore")
 def go_together(group: Group, watch: Watch | None = None) -> Ends:
     """The ends of as many of the runs as lockstep suits."""
     run = group.runs[0]
     if run.order.name == "first" or isinstance(run.schedule, Searched):
+        return {}
+    if run.problem.rule.many_classes or run.problem.is_dual:
         return {}
     if run.settings.steps_on_mistakes:
         suits = isinstance(run.schedule, Constant) and not is_sparse(run.problem.X)
@@ -216,9 +138,8 @@ def _correct_mistakes(group: Group, watch: Watch | None) -> Ends:
     seen = checked = 0
     while len(group.runs) >= FEWEST_PERCEPTRONS and seen < most_visits:
         stop = min(seen + min(max(seen, n, 16), group.longest_stretch), most_visits)
-        ties = Ties(
-            np.array(group.each(lambda r: r.ties.lr)), np.array(group.each(lambda r: r.ties.peaks))
-        )
+        peaks = np.array(group.each(lambda r: r.ties.peaks))
+        ties = Ties(np.array(group.each(lambda r: r.ties.lr)), peaks, peaks)
         b, seen = _visit(group, group.visits.rows(seen, stop), w, b, left, ties, watch), stop
 
         going = np.isfinite(ties.error(w, b, 0))

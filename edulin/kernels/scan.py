@@ -12,14 +12,14 @@ import numpy as np
 
 from edulin import loop
 from edulin.data.arrays import Array, Matrix, is_sparse
-from edulin.data.rows import SparseBatches, rows_of
+from edulin.data.rows import Rows, SparseBatches
 from edulin.data.ties import Ties
 from edulin.loop import Pull, Update
 
 
 def scan(
     pull: Pull,
-    X: Matrix,
+    rows: Rows,
     y: Array,
     w: Array,
     b: Any,
@@ -29,8 +29,14 @@ def scan(
     updates: list[Update],
     most: int,
 ) -> Any:
-    """Visit all the rows of X in turn, or stop once there are `most` updates."""
-    rows, products = rows_of(X), _products(X)
+    """Visit all the rows in turn, or stop once there are `most` updates."""
+    X, products = rows.X, _products(rows.X)
+    if w.ndim == 2:  # many classes: leap to each row that may be a mistake, and give it to the loop
+        at, error = 0, 2 * float(ties.error(w, b, len(y)).max())
+        while len(updates) < most and (at := _leap(pull, products, y, w, b, error, at, 8)) < len(y):
+            b = loop.perceptron(pull, rows, y, w, b, [(first_visit + at, at)], rates, ties, updates)
+            at += 1
+        return b
     window = 24 if is_sparse(X) else min(48, 6 + 2000 // (X.shape[1] + 1))
     error, labels, b = float(ties.error(w, b, len(y))), y.data, float(b)
     at = 0
@@ -69,6 +75,8 @@ def _products(X: Matrix) -> Products:
         which, columns, x = SparseBatches(X).stored(np.arange(i, min(j, X.shape[0])))
 
         def dot(w: Array, out: Array | None = None) -> Array:
+            if w.ndim == 2:
+                return np.asarray(X[i:j] @ w)
             sums = np.bincount(which, x * w[columns], min(j, X.shape[0]) - i)
             return np.positive(sums, out, dtype=float)
 
@@ -82,9 +90,9 @@ def _leap(
 ) -> int:
     """The next row that may be a mistake."""
     while at < len(y):
-        s = products(at, at + reach)(w) + b
-        suspect = np.logical_or(pull(s, y[at : at + reach]), abs(s) <= error)
-        if suspect[first := int(suspect.argmax())]:
-            return at + first
+        s, targets = products(at, at + reach)(w.T) + b, y[at : at + reach]
+        pulls = pull(s - error * targets, targets)  # as if the rounding were against each row
+        if len(suspects := pulls.nonzero()[0]):
+            return at + int(suspects[0])
         at, reach = at + reach, 2 * reach
     return len(y)

@@ -3,12 +3,12 @@
 import json
 from base64 import b64encode
 from collections.abc import Callable
-from dataclasses import replace
 from io import BytesIO
 from typing import Any
 from uuid import uuid4
 
 import matplotlib
+import numpy as np
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.axes import Axes
 
@@ -18,6 +18,7 @@ from edulin.files.saving import replacing
 from edulin.plot import boundaries, canvas, fits
 from edulin.plot.progress import as_trace, thinned
 from edulin.plot.scenes import scene_of
+from edulin.plot.surfaces import draw_boundary
 from edulin.show.layout import figure
 from edulin.trace import Trace
 from edulin.training.curves import objectives
@@ -103,17 +104,16 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
     """The boundary or line after each step, with that step's row ringed. Long runs are thinned."""
     record, scene = as_trace(trace).record, scene_of(trace, None, None)
     as_line = not trace.rule.classifies and len(scene.shown) == 1
-    if not as_line and (len(scene.shown) > 2 or (abs(scene.y) != 1).any()):
+    has_classes = trace.rule.classifies or len(np.unique(scene.y)) <= 2
+    if not as_line and (len(scene.shown) > 2 or not has_classes):
         raise ValueError(
             "An animation needs at most two features for a classifier, or one for regression. "
             "Train on fewer columns, or draw edulin.plot.loss."
         )
     steps, interval = thinned(trace, whole("frames", frames, 2)), 1000 // whole("fps", fps)
-    scene = scene if as_line else boundaries.two_class_scene(trace, None, None)
+    scene, level = (scene, 0.0) if as_line else boundaries.scene_of_classes(trace, None, None)
     stride = -(-len(scene.y) // MOST_POINTS)
-    some = scene._replace(
-        problem=replace(scene.problem, X=scene.problem.X[::stride], y=scene.y[::stride])
-    )
+    some = scene._replace(X=scene.X[::stride], y=scene.y[::stride])
     own_figure, ax = ax is None, canvas.axes(ax)
     if as_line:
         fits.draw_points(ax, [some])
@@ -121,7 +121,7 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
     else:
         boundaries.draw_points(ax, some)
         canvas.legend(ax)
-        move = boundaries.draw_line(ax, scene, trace, canvas.ink(), None, shaded=True)
+        move = draw_boundary(ax, scene, trace, canvas.ink(), None, True, level)
     ring = ax.plot(
         [], [], "o", markersize=14, fillstyle="none", markeredgewidth=2, color="#E69F00", gid="row"
     )[0]
@@ -136,7 +136,7 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
         ring.set_data(*points[[] if rows is None else rows].T)
         words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
         if trace.rule.classifies:
-            wrong = scene.problem.error_rate(scene.scores(model)) * len(scene.y)
+            wrong = trace.training.error_rate(scene.scores(model)) * len(scene.y)
             words += f"    {round(wrong):,} wrong"
         ax.set_title(words, loc="left")
 

@@ -113,6 +113,11 @@ def legend(ax: Axes) -> None:
         text.set(text=string, **style)
 
 
+def class_style(number: int) -> dict[str, Any]:
+    """A class's colour and marker. Of two, the negative is teal and the positive magenta."""
+    return {"color": LINE_COLOURS[number % len(LINE_COLOURS)], "marker": "o^sDvP*"[number % 7]}
+
+
 def dots(count: int) -> dict[str, Any]:
     """Scatter settings that suit this many points."""
     return {

@@ -23,7 +23,7 @@ def fit(
     ax: Axes | None = None,
     label: str | None = None,
 ) -> Axes:
-    """The line over the points; with several features, predicted against actual.
+    """The line or curve over the points; with several features, predicted against actual.
 
     `test=(X_test, y_test)` adds test points. A trace knows its training points, so there X and y
     are taken as the test points.
@@ -56,8 +56,14 @@ def draw_line(ax: Axes, scene: Scene, colour: str, label: str | None) -> Callabl
     box = ax.get_xlim(), ax.get_ylim()
 
     def move(model: Model) -> None:
-        w, b = scene.line(model)
-        line.set_data(*cut(box, np.append(w, -1), b)[1].T)  # where w·x + b − y = 0
+        if scene.is_straight(model):
+            w, b = scene.line(model)
+            line.set_data(*cut(box, np.append(w, -1), b)[1].T)  # where w·x + b − y = 0
+        else:
+            x, room = np.linspace(*box[0], 600), 1e3 * np.ptp(box[1])
+            line.set_data(
+                x, scene.scores(model, x[:, None]).clip(box[1][0] - room, box[1][1] + room)
+            )
 
     return move
 

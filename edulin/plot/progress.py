@@ -102,7 +102,7 @@ def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
     """The weights' path over the contours of J, for a model with just two parameters."""
     record, run = as_trace(trace).record, trace.record.run
     data, d = run.data, len(trace.w)
-    count = data.X.shape[1] + data.has_bias
+    count = (data.X.shape[1] + data.has_bias) * data.y[0].size
     if count != 2:
         raise ValueError(
             f"A path needs two parameters, but this model has {count}. Use one feature "
@@ -144,14 +144,14 @@ def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
 def histogram(runs: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
     """The steps that `Runs` took; or with X and y, their scores; or any numbers that you give."""
     if X is not None or y is not None:
-        values, what = runs.score(X, y), "accuracy" if runs[0].rule.classifies else "R²"
+        values, what = runs.score(X, y), "accuracy" if runs.kinds[0].rule.classifies else "R²"
     elif isinstance(runs, Runs):
         values, what = runs.steps, "steps"
     elif isinstance(runs, Models):
         raise ValueError("These models have no steps. Give X and y, to draw their scores.")
     else:
         values, what = read_numbers(runs, "runs").ravel(), "value"
-    values = np.nan_to_num(values).clip(-1e100, 1e100)
+    values = values[~np.isnan(values)].clip(-1e100, 1e100)
     # Counts and accuracies come in even steps; bins that ignored them would look like a comb.
     low, spread = values.min(), np.ptp(values)
     gaps = np.diff(np.unique(values))

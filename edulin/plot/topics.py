@@ -31,8 +31,8 @@ def confusion(y_true: Any, y_pred: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def top_words(model: Any, words: Any, count: int = 10, *, ax: Axes | None = None) -> Axes:
-    """Each class's most telling words. `words` is the `BagOfWords`, or the word of each column."""
+def top_words(model: Any, words: Any = None, count: int = 10, *, ax: Axes | None = None) -> Axes:
+    """Each class's most telling words. `words` is as for `edulin.text.top_words`."""
     top = text.top_words(model, words, count)
     ax = _as_bars(ax, top) if len(top) == 2 else _as_lists(ax, top)
     canvas.name(ax, title="The most telling words")

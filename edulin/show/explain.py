@@ -1,11 +1,14 @@
 """One step's arithmetic, written out as a student would on paper."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from edulin.data.arrays import Array, Weights, dense
 from edulin.show.layout import Grid, figure, text, vector
+from edulin.show.summary import dual_score
+from edulin.show.weights import equation
 from edulin.solvers.linear import joined
 from edulin.training.record import Record
 from edulin.training.run import Run
@@ -16,13 +19,13 @@ SHOWN_ROWS = SHOWN_TERMS = 8
 @np.errstate(all="ignore")
 def explain(record: Record, k: int) -> str:
     run, before, after = record.run, record.at(k - 1), record.at(k)
-    if run.settings.method.step == "newton":
+    if run.settings.method.step == "exact":
         return "\n  ".join([f"Step {k}", *_newton(run, before, after, record.log.rates[k - 1])])
     lines = arithmetic(run, record.rows_of(k), before, after, record.log.rates[k - 1])
     if run.space.changes:
         w, b = run.in_units_of_X(*after)
         lines.insert(0, "(x, w and b here are in the rescaled units that the run trained in)")
-        lines.append(f"in the units of X: w = {vector(w)}, b = {figure(b)}")
+        lines.append(f"in the units of X: w = {vector(w)}, b = {vector(b)}")
     return "\n  ".join([f"Step {k}", *lines])
 
 
@@ -32,52 +35,71 @@ def arithmetic(
     """How the rule takes the weights from `before` to `after` on these rows (None for all)."""
     rows = np.arange(run.order.n) if rows is None else rows
     problem = replace(run.problem, X=run.problem.X[rows], y=run.problem.y[rows])
-    (w, b), rule, y = before, problem.rule, problem.y
+    (w, b), rule, y, schema = before, problem.rule, problem.y, run.data.schema
     s = problem.exact_scores(w, b)
     pulls = 1.0 * rule.pull(s, y)
-    lines = [f"before: w = {vector(w)}, b = {figure(b)}"]
-    if run.data.schema.ones is not None:
+    lines = [f"before: {equation(w, b, schema)}"]
+    if schema.ones is not None:
         lines.insert(0, "(b here is the weight of the column of ones)")
+    word, share = "sum" if run.rows_summed > 1 else "mean", run.rows_summed / len(rows)
+    bias_move = share * pulls.sum(axis=0)
     if run.order.is_one_row:
         x = dense(problem.X)[0]
-        lines += [
-            f"row {rows[0]}: x = {vector(x)}, y = {figure(y[0])}",
-            f"s = w.x + b = {_products(w, x)} + {_term(b)} = {figure(s[0])}",
-            *([f"y*s = {figure(y[0] * s[0])}"] if rule.classifies else []),
-            f"pull = ({rule.formula}) = {figure(pulls[0])}",
-        ]
-        move, bias_move = f"{_term(pulls[0])}*{vector(x)}", pulls[0]
+        lines += _one_row(run, rows[0], x, before, s[0], pulls[0])
+        move = f"{_term(pulls[0])}*{vector(x)}"
     else:
-        word, share = "sum" if run.rows_summed > 1 else "mean", run.rows_summed / len(rows)
-        move, bias_move = vector(share * pulls @ problem.X), share * pulls.sum()
-        lines += [f"s = w.x + b, pull = {rule.formula}", *_by_row(rows, y, s, pulls)]
-        lines += [f"{word}(pull*x) = {move}, {word}(pull) = {figure(bias_move)}"]
+        move = vector(share * pulls.T @ problem.X)
+        score = dual_score(run) if schema.kernel else "w.x + b"
+        lines += [f"s = {score}, pull = {rule.formula}", *_by_row(rows, y, s, pulls)]
+        moves = "" if schema.kernel else f"{word}(pull*x) = {move}, "
+        lines += [f"{moves}{word}(pull) = {vector(bias_move)}"]
     keep = 1 - rate * problem.lam
-    shrink = "" if np.all(keep == 1) else f"{vector(keep) if np.ndim(keep) else _term(keep)}*"
+    shrink = "" if np.all(keep == 1) else f"{_term(keep)}*"
     lr, bias_lr = rate / run.rows_summed, run.bias_rates(rate) / run.rows_summed
-    lines.append(f"w <- {shrink}{vector(w)} + {figure(lr)}*{move} = {vector(after[0])}")
+    if schema.kernel:
+        old, new = w * schema.signs, after[0] * schema.signs
+        added = np.zeros(w.T.shape)
+        np.add.at(added, rows, share * pulls)
+        move = vector(added.T * schema.signs)
+        lines.append(f"alpha <- {shrink}{vector(old)} + {figure(lr)}*{move} = {vector(new)}")
+    else:
+        lines.append(f"w <- {shrink}{vector(w)} + {figure(lr)}*{move} = {vector(after[0])}")
     if run.data.has_bias:
         lines.append(
-            f"b <- {figure(b)} + {figure(bias_lr)}*{_term(bias_move)} = {figure(after[1])}"
+            f"b <- {vector(b)} + {figure(bias_lr)}*{_term(bias_move)} = {vector(after[1])}"
         )
     return lines
 
 
+def _one_row(run: Run, i: int, x: Array, before: Weights, s: Any, pull: Any) -> list[str]:
+    (w, b), rule, y = before, run.problem.rule, run.problem.y[i]
+    if run.data.schema.kernel:
+        row = f"row {i}: its column of the Gram matrix is G[:, {i}] = {vector(x)}, y = {vector(y)}"
+    else:
+        row = f"row {i}: x = {vector(x)}, y = {vector(y)}"
+    score = dual_score(run) if run.data.schema.kernel else "w.x + b"
+    worked = "" if rule.many_classes else f" = {_products(w, x)} + {_term(b)}"
+    lines = [row, f"s = {score}{worked} = {vector(s)}"]
+    if rule.classifies and not rule.many_classes:
+        lines.append(f"y*s = {figure(y * s)}")
+    return [*lines, f"pull = ({rule.formula}) = {vector(pull)}"]
+
+
 def _by_row(rows: Array, y: Array, s: Array, pulls: Array) -> list[str]:
     shown = range(min(len(rows), SHOWN_ROWS))
-    cells = [[str(rows[i]), figure(y[i]), figure(s[i]), figure(pulls[i])] for i in shown]
+    cells = [[str(rows[i]), vector(y[i]), vector(s[i]), vector(pulls[i])] for i in shown]
     cells += [["..."] * 4] * (len(rows) > SHOWN_ROWS)
     return ["  " + line for line in text(Grid(["row", "y", "s", "pull"], cells)).splitlines()]
 
 
 def _products(w: Array, x: Array) -> str:
-    used = np.arange(len(x)) if len(x) <= SHOWN_TERMS else np.flatnonzero(x)
+    used = np.arange(len(x)) if len(x) <= SHOWN_TERMS else np.flatnonzero(w * x)
     terms = [f"{_term(w[j])}*{_term(x[j])}" for j in used[:SHOWN_TERMS]]
     return " + ".join(terms + ["..."] * (len(used) > SHOWN_TERMS)) or "0"
 
 
-def _term(value: float) -> str:
-    return f"({figure(value)})" if value < 0 else figure(value)
+def _term(value: Any) -> str:
+    return f"({figure(value)})" if not np.ndim(value) and value < 0 else vector(value)
 
 
 def _newton(run: Run, before: Weights, after: Weights, rate: float) -> list[str]:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import combining, east_asian_width
 
 import numpy as np
-
-from edulin.data.arrays import Array
 
 
 class Grid(NamedTuple):
@@ -19,8 +17,12 @@ def figure(value: float) -> str:
     return f"{value + 0.0:.6g}"  # adding 0.0 turns -0.0 into 0.0
 
 
-def vector(values: Array, most: int = 8) -> str:
-    return "(" + ", ".join(map(figure, values[:most])) + (", ...)" if len(values) > most else ")")
+def vector(values: Any, most: int = 8) -> str:
+    """A number, a vector, or a vector for each class."""
+    if not np.ndim(values):
+        return figure(values)
+    shown = ", ".join(vector(value, most) for value in values[:most])
+    return f"({shown}, ...)" if len(values) > most else f"({shown})"
 
 
 def counted(count: int, noun: str) -> str:
@@ -49,6 +51,11 @@ def text(table: Grid) -> str:
 
 def _width(cell: str) -> int:
     return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in cell)
+
+
+def report(lines: Sequence[str], table: Grid) -> str:
+    """A summary over a table, as text."""
+    return "\n".join([*lines, "", text(table)])
 
 
 def html(lines: Sequence[str], table: Grid) -> str:

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array
+from edulin.data.labels import listed
 from edulin.files.saving import as_cell, replacing
-from edulin.model import Problem
+from edulin.problem import Problem
 from edulin.show.layout import Grid, counted, figure, setting, vector
+from edulin.show.weights import equation
 from edulin.training.record import Record
 from edulin.training.run import Run
 from edulin.training.schedules import Falling, Pegasos, Searched
@@ -34,14 +36,15 @@ def summary(record: Record) -> list[str]:
         fit = f"R^2 = {figure(float(training.score(s)))}"
     if not run.settings.steps_on_mistakes:
         fit += f", J = {figure(run.problem.objective(end.w, end.b))}"
+    size = ", in the dual form" if run.data.schema.kernel else f" of {counted(d, 'feature')}"
     return [
-        f"{run.settings.method.title} on {counted(n, 'row')} of {counted(d, 'feature')}",
+        f"{run.settings.method.title} on {counted(n, 'row')}{size}",
         f"rule:     {_rule(run)}",
         f"settings: {_listed(run, picked=False) or 'none given'}",
         *([f"picked:   {picked}"] if (picked := _listed(run, picked=True)) else []),
         *(f"note:     {note}" for note in _notes(run)),
         f"stopped:  {_outcome(record)}",
-        f"result:   w = {vector(w)}, b = {figure(b)}",
+        f"result:   {equation(w, b, run.data.schema)}",
         f"training: {fit}",
     ]
 
@@ -61,16 +64,34 @@ def _outcome(record: Record) -> str:
 
 
 def _rule(run: Run) -> str:
-    settings = run.settings
-    if settings.method.step == "newton":
+    settings, many = run.settings, run.problem.rule.many_classes
+    if settings.method.step == "exact":
         return "(w, b) <- (w, b) - rate * inverse(Hessian of J) @ (gradient of J)"
-    if settings.steps_on_mistakes:
-        mistake = "y*s <= 0" if settings.ties == "mistake" else "sign(s) is not y"
-        return f"w <- w + lr*y*x on a row where {mistake}, with s = w.x + b"
     summed = run.rows_summed > 1
-    kept = f"(1 - lr*{'n*' * summed}lam)*w" if settings.lam else "w"
+    shrink = f"(1 - lr*{'n*' * summed}lam)*" if settings.lam else ""
+    mistake = "y*s <= 0" if settings.ties == "mistake" else "sign(s) is not y"
+    if run.data.schema.kernel:
+        score = f"s = {dual_score(run)}"
+        if settings.steps_on_mistakes and not many:
+            return f"alpha[i] <- alpha[i] + lr on a row i where {mistake}, with {score}"
+        move = (
+            "lr*pull" + "*y" * has_signs(run) + ("" if summed or run.order.is_one_row else "/rows")
+        )
+        change = f"alpha <- {shrink}alpha, plus {move} for each row i visited"
+        return f"{change}, with {score} and pull = {settings.rule.formula}"
+    if settings.steps_on_mistakes and not many:
+        return f"w <- w + lr*y*x on a row where {mistake}, with s = w.x + b"
     move = "pull*x" if run.order.is_one_row else f"{'sum' if summed else 'mean'}(pull*x)"
-    return f"w <- {kept} + lr*{move}, with s = w.x + b and pull = {settings.rule.formula}"
+    each = "for each class, " if many else ""
+    return f"{each}w <- {shrink}w + lr*{move}, with s = w.x + b and pull = {settings.rule.formula}"
+
+
+def has_signs(run: Run) -> bool:
+    return bool(np.ndim(run.data.schema.signs))
+
+
+def dual_score(run: Run) -> str:
+    return f"sum(alpha[j]*{'y[j]*' * has_signs(run)}G[j, i]) + b"
 
 
 def _listed(run: Run, picked: bool) -> str:
@@ -87,7 +108,12 @@ def _listed(run: Run, picked: bool) -> str:
 
 def _notes(run: Run) -> Iterator[str]:
     settings, schema = run.settings, run.data.schema
-    if schema.classes is not None and schema.classes.tolist() != [-1, 1]:
+    if schema.kernel:
+        gram = f" = {vector(run.data.X)}" if run.order.n <= 4 else ""
+        yield f"the Gram matrix of k(row j, row i) is G{gram}"
+    if schema.classes is not None and run.problem.rule.many_classes:
+        yield f"the classes, in order, are {listed(schema.classes, 20)}"
+    elif schema.classes is not None and schema.classes.tolist() != [-1, 1]:
         yield "y = -1 is {!r} and y = +1 is {!r}".format(*schema.classes.tolist())
     if schema.ones is not None:
         yield "X has a column of ones, whose weight is the bias, so b is 0"
@@ -99,7 +125,8 @@ def _notes(run: Run) -> Iterator[str]:
         again = ", and starts again until J is near its minimum" if seeks_optimum(run) else ""
         yield f"the rate falls to 0 over {counted(run.schedule.steps, 'step')}{again}"
     elif isinstance(run.schedule, Pegasos) and run.data.has_bias:
-        yield "the bias is learned on centred features, at the rate min(lr, 1)"
+        where = "" if schema.kernel else " on centred features"
+        yield f"the bias is learned{where} at the rate min(lr, 1)"
     elif "reduction" in settings.method.options and settings.reduction == "sum":
         yield 'each step sums over the rows; for their mean, use reduction="mean"'
     elif "reduction" in settings.method.options:
@@ -113,14 +140,18 @@ def _notes(run: Run) -> Iterator[str]:
 def table(record: Record) -> Grid:
     """The steps, with the middle of a long run and the later weights left out."""
     steps, width = record.steps, min(record.run.data.shape[1], SHOWN_WEIGHTS)
-    whole = steps <= SHOWN_STEPS
-    shown = np.arange(steps + 1) if whole else np.r_[0:7, steps - 3 : steps + 1]
+    lines_each = record.run.problem.y[0].size
+    first, last = (7, 4) if lines_each == 1 else (max(9 // lines_each, 1), 1)
+    whole = steps * lines_each <= SHOWN_STEPS or steps < first + last
+    shown = np.arange(steps + 1) if whole else np.r_[0:first, steps + 1 - last : steps + 1]
     rows = [
         [figure(cell) if isinstance(cell, float) else str(cell) for cell in line]
         for line in _lines(record, shown, width)
     ]
     header = _header(record.run, width)
-    return Grid(header, rows if whole else [*rows[:7], ["..."] * len(header), *rows[7:]])
+    if not whole:
+        rows.insert(first * lines_each, ["..."] * len(header))
+    return Grid(header, rows)
 
 
 def write_csv(record: Record, path: str | os.PathLike[str]) -> None:
@@ -135,23 +166,26 @@ def write_csv(record: Record, path: str | os.PathLike[str]) -> None:
     ):
         writer = csv.writer(file)
         writer.writerow(map(as_cell, header))
-        for line in _lines(record, np.arange(record.steps + 1), width):
-            if run.order.is_one_row and line[0]:
-                line[2] = as_cell(line[2])
-            writer.writerow(line)
+        lines = _lines(record, np.arange(record.steps + 1), width)
+        writer.writerows([as_cell(cell) if cell != "" else cell for cell in line] for line in lines)
 
 
 def _header(run: Run, width: int) -> list[str]:
-    d, names = run.data.shape[1], run.data.schema.names
-    weights = [f"w[{names[j]}]" if names else f"w{j + 1}" for j in range(width)]
+    d, schema = run.data.shape[1], run.data.schema
+    names = [f"w[{schema.names[j]}]" if schema.names else f"w{j + 1}" for j in range(width)]
+    names = [f"alpha[{i}]" for i in range(width)] if schema.kernel else names
+    columns = [*names, *["..."] * (width < d), "b"]
     visit = ["row", "y"] if run.order.is_one_row else []
-    loss = ["J"] if run.order.uses_all_rows else []
-    return ["step", *visit, *weights, *["..."] * (width < d), "b", *loss]
+    each = ["class"] if run.problem.rule.many_classes else []
+    return ["step", *visit, *each, *columns, *["J"] * run.order.uses_all_rows]
 
 
 def _lines(record: Record, steps: Array, width: int) -> Iterator[list[Any]]:
-    run, numbers = record.run, iter(steps.tolist())
+    """A line for each step; or with many classes, for each step and class."""
+    run, numbers, schema = record.run, iter(steps.tolist()), record.run.data.schema
     gap = ["..."] * (width < run.data.shape[1])
+    many = run.problem.rule.many_classes
+    classes = np.reshape(np.asarray(schema.classes), (-1, 1)).tolist() if many else [[]]
     for piece in record.past(steps):
         for w, b, *own in zip(*run.in_units_of_X(*piece), *piece, strict=True):
             k, visit, loss = next(numbers), list[Any](), list[float]()
@@ -161,4 +195,6 @@ def _lines(record: Record, steps: Array, width: int) -> Iterator[list[Any]]:
             if run.order.uses_all_rows:
                 with np.errstate(all="ignore"):
                     loss = [float(run.problem.objective(*own))]
-            yield [k, *visit, *w[:width].tolist(), *gap, float(b), *loss]
+            weights = np.atleast_2d(w * schema.signs + 0.0)[:, :width].tolist()
+            for label, own_w, own_b in zip(classes, weights, np.ravel(b).tolist(), strict=True):
+                yield [k, *visit, *label, *own_w, *gap, own_b, *loss]

@@ -1,8 +1,10 @@
 """Ways to the exact minimum of J, where the trainers are heading. Each takes a `Problem`.
 
-linear     the linear algebra that they share, and least squares
+minimise   chooses between the next two for a smooth loss
 newton     Newton's method, which also tells whether the data are separable
 lbfgs      L-BFGS, for problems too large for Newton's method
+linear     the linear algebra that they share, and least squares
 svm        an interior-point method for the hinge loss
+dual       a kernel's problem as an ordinary one, and the kernel SVM
 optimum    how far a trainer's weights are from the minimum
 """

@@ -1,84 +1,105 @@
 """L-BFGS: Newton's method without a Hessian.
 
 How the gradient changed over the last few steps tells how J curves along them. In all other
-directions a fixed guess stands in for the inverse Hessian.
+directions a rough guess stands in for the inverse Hessian.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, is_sparse
-from edulin.model import Problem
+from edulin.data.arrays import Array, dense, is_sparse
+from edulin.data.whitening import MOST_DIRECTIONS, directions_of_covariance
+from edulin.problem import Problem
 from edulin.solvers.linear import apart, joined
-from edulin.solvers.newton import line_search
+from edulin.solvers.newton import Step, line_search
 
-MEMORY = 10
-Guess = Callable[[Array], Array]  # multiplies a gradient by a rough inverse of the Hessian
-
-
-class Point(NamedTuple):
-    w: Array
-    b: Any
-    J: float
-    decrement: float  # twice the fall in J that the step to here expected
+History = deque[tuple[Array, Array, float]]  # steps, the gradient's changes, and their products
 
 
-def lbfgs(problem: Problem, w: Array, b: Any, guess: Guess) -> Iterator[Point]:
-    """The points after each step from (w, b), for as long as J falls."""
+def lbfgs(problem: Problem, w: Array, b: Any) -> Iterator[Step]:
+    """The steps from (w, b), for as long as J falls."""
     theta, s = joined(w, b), problem.scores(w, b)
     J, gradient = problem.objective(w, b, s), joined(*problem.gradient(w, b, s))
-    history: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
-    size = 1.0  # of the guess, as the latest step measured it
+    # Remember fewer steps where the weights outnumber the data, for then remembering is the cost.
+    history, guess = History(maxlen=20 if 20 * theta.size < problem.X.size else 5), Guess(problem)
     while True:
-        direction = -_times_inverse_hessian(gradient, history, guess, size)
+        guess.update(s)
+        direction = -_times_inverse_hessian(gradient, history, guess)
         moves, decrement = problem.scores(*apart(direction)), -float(np.vdot(direction, gradient))
-        rate = line_search(problem, theta, s, direction, moves, decrement, least=1e-12, J=J)
-        step = rate * direction
-        theta, s, before = theta + step, s + rate * moves, J
-        J = problem.objective(*apart(theta), s)
-        if not before > J:
+        rate, new_J = line_search(problem, theta, s, J, direction, moves, decrement, least=1e-12)
+        if not new_J < J:
             return
-        yield Point(*apart(theta), J, decrement)
+        step = rate * direction
+        theta, s, J = theta + step, s + rate * moves, new_J
+        yield Step(*apart(theta), s, rate, moves, decrement)
         previous, gradient = gradient, joined(*problem.gradient(*apart(theta), s))
         change = gradient - previous
-        if (curvature := float(np.vdot(step, change))) > 0:
-            history.append((step, change, curvature))
-            size = curvature / float(np.vdot(change, guess(change)))
+        if (along := float(np.vdot(step, change))) > 0:
+            history.append((step, change, along))
 
 
 def _times_inverse_hessian(
-    gradient: Array, history: deque[tuple[Array, Array, float]], guess: Guess, size: float
+    gradient: Array, history: History, guess: Callable[[Array], Array]
 ) -> Array:
     """Nocedal's two loops."""
     v, shares = gradient.copy(), []
-    for step, change, curvature in reversed(history):
-        shares.append(np.vdot(step, v) / curvature)
+    for step, change, along in reversed(history):
+        shares.append(np.vdot(step, v) / along)
         v -= shares[-1] * change
-    v = size * guess(v)
-    for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
-        v += (share - np.vdot(change, v) / curvature) * step
+    v = guess(v)
+    if history:  # the latest step tells how large the guess should be
+        _, change, along = history[-1]
+        v *= along / np.vdot(change, guess(change))
+    for (step, change, along), share in zip(history, reversed(shares), strict=True):
+        v += (share - np.vdot(change, v) / along) * step
     return v
 
 
-def diagonal_guess(problem: Problem, curvature: float) -> Guess:
-    """As if the centred columns were uncorrelated, and the loss curved alike in every row."""
-    X, n = problem.X, problem.X.shape[0]
-    means = np.ones(n) @ X / n * problem.has_bias
-    squares = (
-        np.bincount(X.indices, X.data**2, X.shape[1])
-        if is_sparse(X)
-        else np.einsum("ij,ij->j", X, X)
-    )
-    variances = np.maximum(squares / n - means**2, 1e-14 * squares / n)
-    diagonal = curvature * variances + problem.lam
-    diagonal[diagonal == 0] = 1
+class Guess:
+    """The inverse Hessian if the loss curved alike in every row. Where the columns' covariance is
+    too large to invert, it is as if they were uncorrelated."""
 
-    def guess(gradient: Array) -> Array:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, X, (n, d) = problem, problem.X, problem.X.shape
+        self.means, self.curvature = np.ones(n) @ X / n * problem.has_bias, np.inf
+        self.is_diagonal = d > min(n, MOST_DIRECTIONS * (1 if np.any(problem.lam) else 2))
+
+    @cached_property
+    def covariance(self) -> Array:
+        X, n = self.problem.X, self.problem.X.shape[0]
+        if not self.is_diagonal:
+            return np.asarray(dense(X.T @ X) / n - np.outer(self.means, self.means))
+        if X.shape[1] > n and not np.any(self.problem.lam):  # so that we find the shortest weights
+            return np.ones(X.shape[1])
+        squares = (
+            np.bincount(X.indices, X.data**2, X.shape[1]) if is_sparse(X) else (X * X).sum(axis=0)
+        )
+        return np.asarray(np.maximum(squares / n - self.means**2, 1e-14 * squares / n))
+
+    def update(self, s: Array) -> None:
+        """A classifier's loss curves ever less as it grows sure of itself."""
+        rule, lam = self.problem.rule, self.problem.lam
+        curvature = (
+            max(float(rule.curvature(s[:: 1 + len(s) // 2000]).mean()), 1e-9)
+            if rule.curvature
+            else 1.0
+        )
+        if self.curvature / 4 < curvature or (self.curvature < np.inf and not np.any(lam)):
+            return
+        self.curvature = curvature
+        if self.is_diagonal:
+            diagonal = curvature * self.covariance + lam
+            self.inverse = 1 / np.where(diagonal > 0, diagonal, np.inf)
+        else:
+            directions = directions_of_covariance(curvature * self.covariance, lam)
+            self.inverse = directions @ directions.T
+
+    def __call__(self, gradient: Array) -> Array:
         in_w, in_b = apart(gradient)
-        w = (in_w - np.multiply.outer(in_b, means)) / diagonal
-        return joined(w, in_b / curvature - w @ means)
-
-    return guess
+        centred = in_w - np.multiply.outer(in_b, self.means)
+        w = centred * self.inverse if self.is_diagonal else centred @ self.inverse
+        return joined(w, in_b / self.curvature - w @ self.means)

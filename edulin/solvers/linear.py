@@ -4,6 +4,7 @@ Here θ is w with b as its last entry, and z is a row with a last 1, or a last 0
 """
 
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from edulin.data.arrays import EPSILON, Array, Weights, dense, slices
 from edulin.data.space import Space
 from edulin.data.whitening import whitened
-from edulin.model import Problem
+from edulin.problem import Problem
 
 
 def joined(w: Array, b: Any) -> Array:
@@ -42,6 +43,25 @@ def hessian(problem: Problem, curvatures: Array | float) -> Array:
         H[d, :d] = H[:d, d] = each @ X
         H[d, d] = each.sum()
     return H
+
+
+def softmax_hessian(problem: Problem, p: Array) -> Array:
+    """The Hessian of J for many classes, with a block for each pair, given their probabilities."""
+    classes, size = p.shape[1], problem.X.shape[1] + 1
+    H, unpenalised = np.zeros((classes, size, classes, size)), replace(problem, lam=0.0)
+    for k, m in combinations(range(classes), 2):
+        block = hessian(unpenalised, p[:, k] * p[:, m])
+        H[k, :, m] = H[m, :, k] = -block
+        H[k, :, k] += block
+        H[m, :, m] += block
+    # Adding the same to every class's unpenalised weight changes nothing. Make that cost a little.
+    penalty, sizes = (
+        np.append(problem.lam * np.ones(size - 1), 0),
+        np.einsum("kjkj->j", H) / classes,
+    )
+    costs = np.kron(np.eye(classes), np.diag(penalty))
+    costs += np.kron(np.ones((classes, classes)), np.diag(sizes * (penalty == 0)))
+    return np.asarray(H.reshape(costs.shape) + costs)
 
 
 def top_curvature(problem: Problem) -> float:

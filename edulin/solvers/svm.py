@@ -11,7 +11,7 @@ import numpy as np
 
 from edulin.data.arrays import Array, Weights, dense, squared_lengths, total_length, with_column
 from edulin.data.space import Space, centred
-from edulin.model import Problem
+from edulin.problem import Problem
 from edulin.solvers.linear import solve, weighted_gram
 from edulin.solvers.newton import separating_line
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array, Weights, read_only, slices, total_length
-from edulin.model import Problem
+from edulin.problem import Problem
+from edulin.solvers.linear import joined
 from edulin.training.record import Record
 
 Measure = Callable[[Array, Any], Array]  # of many models' w and b
@@ -52,8 +53,8 @@ def for_each(pieces: Iterable[Weights], problem: Problem, measure: Measure) -> A
     # Few enough to stay in the cache, unless X is so wide that reading it again costs more.
     at_once, results = max(2**16 // problem.y.size, min(d, 64, 2**22 // problem.y.size)), []
     for w, b in pieces:
-        same = (w[1:] == w[:-1]).all(axis=-1) & (b[1:] == b[:-1])
-        new = np.append(True, ~same)
+        theta = joined(w, b).reshape(len(w), -1)
+        new = np.append(True, (theta[1:] != theta[:-1]).any(axis=1))
         w, b = w[new], b[new]
         values = np.concatenate([measure(w[part], b[part]) for part in slices(len(w), at_once)])
         results.append(values[new.cumsum() - 1])
@@ -84,6 +85,5 @@ def mean_weights(record: Record) -> Weights:
     by_row = np.zeros(problem.y.shape)
     np.add.at(by_row, log.rows, (log.pulls.T * (log.rates * shares)).T)
     w, b = run.start
-    return start_share * w + by_row.T @ problem.X, b + run.bias_rates(
-        log.rates
-    ) * bias_shares @ log.pulls
+    moves = by_row.T @ problem.X if not problem.is_dual else by_row.T
+    return start_share * w + moves, b + run.bias_rates(log.rates) * bias_shares @ log.pulls

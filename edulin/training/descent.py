@@ -89,7 +89,7 @@ def _first_for_block(run: Run, rows: Array, rates: Array) -> int:
     if is_sparse(problem.X):
         pays = problem.y.ndim > 1 and not np.ndim(problem.lam) and row_size(problem.X) <= 50
     else:
-        pays = problem.X.shape[1] <= WIDEST_BLOCK
+        pays = problem.X.shape[1] <= WIDEST_BLOCK and not problem.is_dual
     if not pays or len(rows) < 16 or overshoots(run, rows, rates):
         return len(rows)
     shrinks_by_half = rates * np.max(problem.lam, initial=0) > 0.5

@@ -7,14 +7,16 @@ import numpy as np
 
 from edulin.data.advice import Message, Spelling, option
 from edulin.data.arrays import is_sparse, squared_lengths
-from edulin.model import Problem
+from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.show.layout import counted, figure
+from edulin.solvers.dual import primal_of
 from edulin.solvers.linear import top_curvature
 from edulin.solvers.newton import separating_line
-from edulin.solvers.optimum import QUICK
+from edulin.solvers.optimum import is_quick
 from edulin.solvers.svm import novikoff_bound
 from edulin.training import budgets
+from edulin.training.descent import take_steps
 from edulin.training.picks import logistic_error_rate
 from edulin.training.run import Outcome, Run
 from edulin.training.schedules import Pegasos
@@ -75,8 +77,9 @@ def _has_risen(run: Run, first: float, last: float) -> bool:
 
 def _logistic_does_better(run: Run, end: Outcome) -> bool:
     """On skewed columns even the best hinge loss can classify worse than the logistic loss."""
-    problem, (n, d) = run.problem, run.problem.X.shape
-    if "lam" not in run.settings.picked or is_sparse(problem.X) or n * d * min(n, d) > QUICK:
+    problem, n = run.problem, run.order.n
+    is_picked_svm = "lam" in run.settings.picked and not problem.is_dual
+    if not is_picked_svm or is_sparse(problem.X) or not is_quick(problem):
         return False
     error_rate, by_more_than_luck = problem.error_rate(problem.scores(end.w, end.b)), 0.01 + 5 / n
     return bool(error_rate > max(by_more_than_luck + logistic_error_rate(problem), 0.02))
@@ -92,10 +95,8 @@ def _is_blowing_up(run: Run, end: Outcome, first: float, last: float) -> bool:
         return False
     if run.order.uses_all_rows:
         rate = run.schedule(end.steps) * run.rows_summed
-        in_w, in_b = run.problem.gradient(end.w, end.b)
-        rising = (
-            not run.problem.objective(end.w - rate * in_w, end.b - rate * in_b) <= last < np.inf
-        )
+        ahead = take_steps(run, end.steps, None, np.array([rate]), end.w, end.b)[:2]
+        rising = not run.problem.objective(*ahead) <= last < np.inf
     else:  # one row's step is noisy
         rising = not last <= 10 * first
     return bool(rising and run.schedule(end.steps) > stable_lr(run))
@@ -104,6 +105,7 @@ def _is_blowing_up(run: Run, end: Outcome, first: float, last: float) -> bool:
 def stable_lr(run: Run) -> float:
     """The lr under which the delta rule cannot blow up."""
     problem, size = run.problem, run.order.smallest_batch
+    problem = problem if not problem.is_dual else primal_of(problem).problem
     if run.order.uses_all_rows:
         return 2 / (top_curvature(problem) * run.rows_summed or 1e-300)
     together = (1 - 1 / size) * top_curvature(replace(problem, lam=0.0)) if size > 1 else 0
@@ -150,11 +152,7 @@ def advice(run: Run, end: Outcome, trouble: Trouble) -> Message:
 
 def _remedy(run: Run, end: Outcome) -> Message:
     settings, rule, lr = run.settings, run.problem.rule, option("lr")
-    rescale = (
-        Message()
-        if settings.standardize
-        else Message(" Or pass ", option("standardize", True), ".")
-    )
+    rescale = _or_rescale(run)
     if _is_picked(run):
         return Message("Use the exact solver, or ", _longer(run), ".")
     if isinstance(run.schedule, Pegasos):
@@ -176,6 +174,8 @@ def _remedy(run: Run, end: Outcome) -> Message:
 
 
 def _pull_is_minus_slope(rule: Rule) -> bool:
+    if rule.many_classes:
+        return True
     s, y = np.array([-2.3, -0.6, 0.4, 1.7]), np.array([1.0, -1.0, 1.0, -1.0])
     slope = (rule.loss(s + 1e-6, y) - rule.loss(s - 1e-6, y)) / 2e-6
     return bool(np.allclose(rule.pull(s, y), -slope, atol=1e-5))
@@ -195,7 +195,8 @@ def _longer(run: Run) -> Message:
 def separable_if_quick(problem: Problem) -> bool | None:
     """Whether a line separates the data, or None where finding out would be slow."""
     n, d = problem.X.shape
-    return None if n * (d + 1) * (d + 21) > 5e6 else separating_line(problem) is not None
+    unknowns = (d + 1) * problem.y[0].size
+    return None if n * unknowns * (unknowns + 20) > 5e6 else separating_line(problem) is not None
 
 
 def _outlook(run: Run) -> Message:
@@ -207,20 +208,22 @@ def _outlook(run: Run) -> Message:
     if not separable:
         through = "" if run.data.has_bias else " through 0"
         return Message(f"No line{through} separates these data; ", POCKET, ".")
-    if (
-        run.start[0].any() or run.start[1] or callable(run.settings.lr)
-    ):  # Novikoff's is not for these
+    is_novikoffs = not (run.start[0].any() or np.any(run.start[1]) or callable(run.settings.lr))
+    if not is_novikoffs or run.problem.rule.many_classes:
         return Message("The data are separable; ", _longer(run), ".")
-    bound = novikoff_bound(run.problem)
+    bound = novikoff_bound(
+        run.problem if not run.problem.is_dual else primal_of(run.problem).problem
+    )
     if bound is not None and bound <= 1e6:
         return Message(
             f"The data are separable; allow up to {int(bound):,} updates: ", _longer(run), "."
         )
     narrowly = "The data are separable, but by a margin that is tiny beside the size of the rows. "
     svm = Spelling("solve_svm", "the rule solve-svm")
-    rescale = (
-        Message(" Or pass ", option("standardize", True), ".")
-        if not run.settings.standardize
-        else ""
-    )
-    return Message(narrowly, "Use ", svm, ", which finds the line at once.", rescale)
+    return Message(narrowly, "Use ", svm, ", which finds the line at once.", _or_rescale(run))
+
+
+def _or_rescale(run: Run) -> Message:
+    if run.settings.standardize or run.data.schema.kernel:
+        return Message()
+    return Message(" Or pass ", option("standardize", True), ".")

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array, take_rows
+from edulin.data.rows import GramRows, rows_of
 from edulin.data.ties import Ties
 from edulin.kernels.scan import scan
 from edulin.loop import Update
-from edulin.model import Problem
+from edulin.problem import Problem
 from edulin.training import budgets
 from edulin.training.diagnosis import separable_if_quick
 from edulin.training.orders import Visits
@@ -33,10 +34,9 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
         rows = np.arange(stop - seen) if from_the_top else visits.rows(seen, stop)
         (w, b), done, updates = log.last, log.steps, list[Update]()
         w, most = w.copy(), 1 if from_the_top else budget - done
-        X, y = take_rows(problem.X, rows), problem.y[rows]
-        b = scan(
-            problem.rule.pull, X, y, w, b, seen, _rates_after(run, done), run.ties, updates, most
-        )
+        X, y, rates = take_rows(problem.X, rows), problem.y[rows], _rates_after(run, done)
+        visited = rows_of(X) if not problem.is_dual else _VisitedGramRows(X, rows)
+        b = scan(problem.rule.pull, visited, y, w, b, seen, rates, run.ties, updates, most)
         if not np.isfinite(run.ties.error(w, b, 0)).all():  # the scores overflow
             return Record(run, log.close(), "diverged")
         if updates:
@@ -56,6 +56,17 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     return Record(run, log.close(), "budget")
 
 
+class _VisitedGramRows(GramRows):
+    """Some rows of the Gram matrix. The t-th of them is row numbers[t], and adds to that weight."""
+
+    def __init__(self, X: Array, numbers: Array) -> None:
+        super().__init__(X)
+        self.numbers = numbers
+
+    def add(self, w: Array, keep: Any, gain: Any, i: int) -> None:
+        super().add(w, keep, gain, self.numbers[i])
+
+
 def _rates_after(run: Run, done: int) -> Callable[[int], tuple[float, float]]:
     """The function that gives lr and the bias' lr for the k-th update after that many."""
     schedule, has_bias = run.schedule, run.data.has_bias
@@ -68,7 +79,8 @@ def _rates_after(run: Run, done: int) -> Callable[[int], tuple[float, float]]:
 def separates(problem: Problem, ties: Ties, w: Array, b: Any) -> Any:
     """Does no row pull? With a first axis for many models, an answer for each."""
     s = problem.exact_scores(*ties.tidy(w, b), longest=float(np.linalg.norm(ties.peaks)))
-    return ~problem.rule.pull(s, problem.targets(s)).any(axis=0)
+    pulls = problem.rule.pull(s, problem.targets(s))
+    return ~pulls.any(axis=(0, -1)[: problem.y.ndim])
 
 
 def _as_arrays(updates: list[Update], rows: Array, seen: int) -> dict[str, Array]:

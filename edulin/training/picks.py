@@ -14,9 +14,10 @@ from edulin.data.arrays import Array, Matrix, dense, is_sparse, squared_lengths
 from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, standardized
 from edulin.data.whitening import can_whiten, full_or_huge, partly_whitened, whitened
-from edulin.model import Problem
+from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.solvers.linear import top_curvature
+from edulin.solvers.newton import smooth_rule
 from edulin.solvers.optimum import best_weights
 from edulin.training.orders import Order
 from edulin.training.schedules import Falling, Schedule, Searched
@@ -27,14 +28,18 @@ SMALL = 2**22  # cells: a sparse table up to this size, with more rows than colu
 
 def with_picks(given: Settings, data: Data) -> Settings:
     """The settings, with every pick but the rate itself."""
-    picks: dict[str, object] = {"order": "shuffle", "precondition": True}
-    if given.lam is None and not has_unit_rows(data.X):
-        picks["standardize"] = True
-    if given.rule.margin:
-        standardize = bool(
-            picks.get("standardize") if given.standardize is None else given.standardize
-        )
-        picks["lam"] = _svm_penalty(data, standardize)
+    picks: dict[str, object] = {"order": "shuffle"}
+    if data.schema.kernel:  # with no penalty, a kernel would fit the noise exactly
+        picks["lam"] = _usual_penalty(data)
+    else:
+        picks["precondition"] = True
+        if given.lam is None and not has_unit_rows(data.X):
+            picks["standardize"] = True
+        if given.rule.margin:
+            standardize = (
+                picks.get("standardize") if given.standardize is None else given.standardize
+            )
+            picks["lam"] = _svm_penalty(data, bool(standardize))
     open_to_pick = (name for name in given.method.options if getattr(given, name) is None)
     picks = {name: picks[name] for name in open_to_pick if name in picks}
     return replace(given, **picks, picked=given.picked | set(picks))  # type: ignore[arg-type]
@@ -65,9 +70,13 @@ def _columns_to_whiten(X: Matrix) -> Array:
     return np.full(X.shape[1], can_whiten(X))
 
 
+def _usual_penalty(data: Data) -> float:
+    return min(0.5 / len(data.y), 0.01)  # C = 2
+
+
 def _svm_penalty(data: Data, standardize: bool) -> float:
-    """0.5/n, which is C = 2; but less if the weights must be large, as on correlated columns."""
-    lam, X = min(0.5 / len(data.y), 0.01), dense_if_small(data.X)
+    """The usual penalty; but less if the weights must be large, as on correlated columns."""
+    lam, X = _usual_penalty(data), dense_if_small(data.X)
     together = _columns_to_whiten(X)
     if not together.any():
         return lam
@@ -93,16 +102,18 @@ def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Spac
     if not rule.classifies:
         return white
     # A row far on its own side does not bend J, however far out it lies. So it counts for less.
-    logistic = Problem(rules.logistic, white.X, data.y, white.lam, data.has_bias)
-    s = logistic.scores(*best_weights(logistic, precision=1e-7))
-    row_weights = 1 / (1 + np.maximum(data.y * s, 0) / max(np.median(abs(s)), 1)) ** 2
+    logistic = Problem(smooth_rule(rule), white.X, data.y, white.lam, data.has_bias)
+    margins = logistic.margins(logistic.scores(*best_weights(logistic, precision=1e-7)))
+    row_weights = 1 / (1 + np.maximum(margins, 0) / max(np.median(abs(margins)), 1)) ** 2
     return whitened(space, data.has_bias, _curvature(rule), row_weights, start)
 
 
 def looks_at_y(settings: Settings, data: Data) -> bool:
     """Would other targets for the same X get other picks or coordinates?"""
     picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
-    return bool(picks_from_y and _columns_to_whiten(dense_if_small(data.X)).any())
+    return bool(
+        picks_from_y and not data.schema.kernel and _columns_to_whiten(dense_if_small(data.X)).any()
+    )
 
 
 def _curvature(rule: Rule) -> float:
@@ -110,15 +121,23 @@ def _curvature(rule: Rule) -> float:
     return rule.max_curvature if 0 < rule.max_curvature < np.inf else 0.5
 
 
+def row_lengths(problem: Problem) -> Array:
+    """‖x‖² for each row, with the bias' 1."""
+    lengths = squared_lengths(problem.X) if not problem.is_dual else problem.X.diagonal()
+    return lengths + problem.has_bias
+
+
 def pick_schedule(problem: Problem, order: Order, budget: int | None) -> Schedule:
     if order.uses_all_rows:
         return Searched()
     # A row's step moves its own score by lr·pull·‖x‖², so it does not overshoot while lr is under
     # 1/(curvature·‖x‖²). A whitened row has ‖x‖² ≤ n unless it is an outlier that counts for less.
-    lengths = squared_lengths(problem.X) + problem.has_bias
+    lengths = row_lengths(problem)
     typical = float(np.minimum(lengths, max(order.n, np.median(lengths))).mean()) or 1.0
     bend = typical / order.batch_size
-    if order.batch_size > 1:  # the rows of a batch may all pull the same way
+    if order.batch_size > 1 and problem.is_dual:
+        bend = typical
+    elif order.batch_size > 1:  # the rows of a batch may all pull the same way
         shorter = problem.X * np.sqrt(typical / np.maximum(lengths, typical))[:, None]
         shorter = shorter.tocsr() if is_sparse(shorter) else shorter
         bend += top_curvature(replace(problem, X=shorter, lam=0.0))

@@ -7,14 +7,16 @@ come from taking the steps again, so memory follows the visits and not steps × 
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from edulin import loop
-from edulin.data.arrays import Array, Weights, is_sparse, read_only
-from edulin.data.rows import AllRows, Rows, batches_of, penalty_for, rows_of
+from edulin.data.arrays import Array, Weights, read_only
+from edulin.data.rows import AllRows, DenseRows, GramRows, Rows, batches_of, penalty_for, rows_of
 from edulin.kernels.path import path
+from edulin.solvers.minimise import Descent
 from edulin.training.run import Outcome, Run
 
 Replayed = tuple[Weights, Weights]  # after each of the wanted steps, and after the last step
@@ -29,6 +31,7 @@ class Log:
     visits: Array = field(
         default_factory=lambda: np.zeros(0, np.int64)
     )  # the visit at which each of a perceptron's steps came
+    again: Descent | None = None  # a solver's steps have no log, and are taken again from the start
 
 
 class LogWriter:
@@ -49,11 +52,13 @@ class LogWriter:
 
     def close(self) -> Log:
         whole = {name: read_only(np.concatenate(self.parts.pop(name))) for name in list(self.parts)}
-        return Log(checkpoints=self.checkpoints | {self.steps: self.last}, **whole)
+        return Log(checkpoints=self.checkpoints | {self.steps: self.last}, **whole, again=None)
 
 
 def rows_for(run: Run) -> Rows:
     """The `dot` and `add` that suit this run's steps."""
+    if run.problem.is_dual:
+        return GramRows(run.problem.X)
     if run.order.uses_all_rows:
         return AllRows(run.problem.X)
     return rows_of(run.problem.X) if run.order.is_one_row else batches_of(run.problem.X)
@@ -127,8 +132,11 @@ class Record:
         size = weights[0].size + 16
         if wanted[0] == done:
             yield self._tidy(np.array([weights[0]]), np.array([weights[1]]))
+        if self.log.again and done < wanted[-1]:
+            yield from self._solved_again(self.log.again, set(wanted[wanted > done].tolist()))
+            return
+        is_dense_row = isinstance(rows_for(self.run), DenseRows)
         while done < wanted[-1]:
-            is_dense_row = self.run.order.is_one_row and not is_sparse(self.run.problem.X)
             later = wanted[np.searchsorted(wanted, done, side="right") :][: 1 + 2**18 // size]
             stop = int(min(done + 1 + 2**18 // size, later[-1]) if is_dense_row else later[-1])
             with np.errstate(all="ignore"):
@@ -137,6 +145,11 @@ class Record:
             if len(piece[1]):
                 yield self._tidy(*piece)
             done = stop
+
+    def _solved_again(self, descent: Descent, wanted: set[int]) -> Iterator[Weights]:
+        for k, step in enumerate(islice(descent.steps(), max(wanted)), 1):
+            if k in wanted:
+                yield step.w[None], np.array([step.b])
 
     def _as_running_sum(self, start: Weights, done: int, stop: int, wanted: Array) -> Replayed:
         rows, pulls, rates = (

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin.data.advice import Message, option
-from edulin.data.arrays import Array, Weights, column_peaks, row_size, squared_lengths
+from edulin.data.arrays import Array, Weights, column_peaks, row_size
 from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, mostly_nonzero, standardized
 from edulin.data.ties import Ties
 from edulin.data.values import read_seed
-from edulin.model import Problem
+from edulin.problem import Problem
+from edulin.rules import Rule
 from edulin.solvers.optimum import Optimum
 from edulin.training import budgets, picks
 from edulin.training.budgets import given_steps, with_budget
@@ -79,11 +80,14 @@ class Run:
     @cached_property
     def lengths(self) -> Array:
         """‖x‖² for each row, with the bias' 1."""
-        return squared_lengths(self.problem.X) + self.data.has_bias
+        return picks.row_lengths(self.problem)
 
     @cached_property
     def ties(self) -> Ties:
-        return Ties(self.schedule(1), column_peaks(self.problem.X))
+        peaks = column_peaks(self.problem.X)
+        return Ties(
+            self.schedule(1), peaks, peaks if not self.problem.is_dual else np.ones(len(peaks))
+        )
 
     @property
     def longest_stretch(self) -> int:
@@ -109,7 +113,7 @@ def prepare(given: Settings, data: Data) -> Run:
     else:
         order = Order("all", n, n)
     space = _space(settings, data, start[0])
-    problem = Problem(settings.rule, space.X, data.y, space.lam, data.has_bias)
+    problem = problem_of(settings.rule, data, space)
     chosen: dict[str, Any] = {}
     if (lr := settings.lr) is None:
         lr = chosen["lr"] = picks.pick_schedule(problem, order, given_steps(settings, order))
@@ -125,6 +129,11 @@ def prepare(given: Settings, data: Data) -> Run:
     return Run(
         settings, data, space, problem, Optimum(problem), order, schedule, space.forward(*start)
     )
+
+
+def problem_of(rule: Rule, data: Data, space: Space) -> Problem:
+    gram = space.X if data.schema.kernel else None
+    return Problem(rule, space.X, data.y, space.lam, data.has_bias, gram)
 
 
 def _with_rate(given: Settings, data: Data) -> Settings:
@@ -143,6 +152,13 @@ def _with_rate(given: Settings, data: Data) -> Settings:
 
 
 def _space(settings: Settings, data: Data, start: Array) -> Space:
+    if data.schema.kernel:
+        if settings.standardize or settings.precondition:
+            raise ValueError(
+                "With a kernel, rescale X before it: features=chain(Standardize(), Kernel(...)). "
+                "Leave out standardize and precondition."
+            )
+        return Space(data.X, settings.lam or 0.0)
     X = picks.dense_if_small(data.X) if settings.precondition else data.X
     space = Space(X, settings.lam or 0.0)
     if settings.standardize:
@@ -156,24 +172,16 @@ def _space(settings: Settings, data: Data, start: Array) -> Space:
 
 def start_of(settings: Settings, data: Data) -> Weights:
     """`w_init` and `b_init`, as the rule sees them."""
-    w, b, d = settings.w_init, settings.b_init, data.shape[1]
-    if w is not None and (w.size != d or max(w.shape, default=1) != d):
-        raise ValueError(
-            Message(
-                option("w_init"),
-                f" has shape {w.shape}, but X has {d} column(s). "
-                "Give one weight for each column, and the bias as ",
-                option("b_init"),
-                ".",
-            )
-        )
-    if b and (not data.has_bias or data.schema.ones is not None):
-        raise ValueError(
-            Message(
-                option("b_init"),
-                " was given, but no bias is fitted apart from the weights. Leave it out, or pass ",
-                option("fit_intercept", True),
-                ".",
-            )
-        )
-    return data.schema.take_out_bias(np.zeros(d) if w is None else w.ravel(), b or 0.0)
+    classes, d = data.y.shape[1:], data.shape[1]
+    w = np.zeros((*classes, d)) if settings.w_init is None else settings.w_init
+    b = 0.0 if settings.b_init is None else settings.b_init
+    w = w.ravel() if not classes and w.size == max(w.shape, default=1) else w
+    if w.shape != (*classes, d) or np.shape(b) not in ((), classes):
+        wanted = f"but they must be {(*classes, d)} and {classes}. "
+        shapes = f" has shape {w.shape} and the bias {np.shape(b)}, {wanted}"
+        remedy = "Give one weight for each column, and the bias as "
+        raise ValueError(Message(option("w_init"), shapes, remedy, option("b_init"), "."))
+    if np.any(b) and (not data.has_bias or data.schema.ones is not None):
+        words = " was given, but no bias is fitted apart from the weights. Leave it out, or pass "
+        raise ValueError(Message(option("b_init"), words, option("fit_intercept", True), "."))
+    return data.schema.take_out_bias(w, np.full(classes, b) if classes else b)

@@ -10,8 +10,9 @@ import numpy as np
 
 from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, read_only
-from edulin.data.inputs import read_numbers
+from edulin.data.inputs import Data, read_data, read_numbers
 from edulin.data.values import flag, invalid, is_real, number, one_of, read_seed, whole
+from edulin.features.maps import FeatureMap, as_map
 from edulin.rules import PERCEPTRONS, Rule
 from edulin.training.orders import RANDOM_ORDERS
 from edulin.training.schedules import Rate
@@ -45,8 +46,10 @@ def _weights(name: str, value: Any) -> Array:
     return read_only(read_numbers(value, name).copy())
 
 
-def _bias(name: str, value: Any) -> float:
-    return number(name, np.ravel(value)[0] if np.size(value) == 1 else value, least=-1e150)
+def _bias(name: str, value: Any) -> Any:
+    if np.size(value) > 1:  # one for each class
+        return _weights(name, value)
+    return number(name, np.ravel(value)[0] if np.size(value) else value, least=-1e150)
 
 
 class Option(NamedTuple):
@@ -57,6 +60,7 @@ class Option(NamedTuple):
 OPTIONS = {
     "lr": Option(_rate, "the learning rate; leave it out and edulin picks the settings"),
     "lam": Option(number, "the penalty: J = mean loss + (lam/2)*|w|^2"),
+    "features": Option(as_map, "a map from edulin.features, or a function of X, to train on"),
     "order": Option(
         _order,
         'how rows are visited: "random", "cyclic", "shuffle", "shuffle_once", "first" (for the '
@@ -94,10 +98,13 @@ OTHER_NAMES = {
     "epochs": ("n_epochs", "num_epochs", "epoch"),
     "seed": ("random_state", "random_seed", "rng"),
     "order": ("shuffle",),
+    "features": ("kernel", "degree", "gamma"),
     "fit_intercept": ("bias", "intercept"),
     "progress": ("verbose",),
 }
 _CONVERSIONS = {
+    **dict.fromkeys(["kernel", "gamma"], " For example: features=Kernel('rbf', gamma=1)."),
+    "degree": " For example: features=Polynomial(2).",
     "C": " For n rows, lam = 1/(n*C).",
     "alpha": " Ridge's alpha is n*lam, and a book's step size alpha is lr.",
     "n_iter": " If it counts passes over the rows, it is epochs.",
@@ -122,7 +129,7 @@ class Method:
 
     title: str
     rule: Rule
-    step: Literal["update", "visit", "pass", "newton"]
+    step: Literal["update", "visit", "pass", "exact"]
     options: tuple[str, ...]
     default_steps: int = 1000
     can_pick: bool = True  # whether lr may be left out
@@ -135,6 +142,7 @@ class Settings:
     method: Method
     lr: Rate | None = None
     lam: float | None = None
+    features: FeatureMap | None = None
     order: Any = None
     ties: str | None = None
     reduction: str = "sum"
@@ -168,6 +176,9 @@ class Settings:
     @property
     def has_test(self) -> bool:
         return bool(self.tol) or self.target_loss is not None
+
+    def read(self, X: Any, y: Any, classes: Array | None = None) -> Data:
+        return read_data(X, y, self.rule, self.fit_intercept, self.features, classes)
 
     def as_options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.method.options}

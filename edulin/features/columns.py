@@ -1,0 +1,95 @@
+"""Text columns and gaps as numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from edulin.data.advice import Message, option
+from edulin.data.arrays import Array
+from edulin.data.cells import columns_of, holds_numbers, looked_up, number_of, text_of
+from edulin.data.inputs import Names, column_names, require_same_columns
+from edulin.features.maps import FeatureMap, require_room
+
+
+class Columns(FeatureMap):
+    """A text column becomes one 0/1 column for each of its values, and a gap in a column of
+    numbers becomes the training mean. A value not seen in training, or a gap in text, is all zeros.
+
+    >>> columns = Columns().fit([["red", 1], ["blue", None], ["red", 4]])
+    >>> columns.names, columns.transform([["green", None]])
+    (('x1=blue', 'x1=red', 'x2'), array([[0. , 0. , 2.5]]))
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.learned: list[float | list[str]] = []  # each column's mean, or its values
+
+    def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Array:
+        columns, self.input_names = columns_of(X), column_names(X)
+        self.labels = list(self.input_names or names or (f"x{j + 1}" for j in range(len(columns))))
+        self.learned = []
+        for name, column in zip(self.labels, columns, strict=True):
+            if holds_numbers(column):
+                numbers = _numbers(column, name)
+                known = numbers[~np.isnan(numbers)]
+                self.learned.append(float(known.mean()) if len(known) else 0.0)
+            else:
+                values = map(text_of, set(column.tolist()))
+                self.learned.append(sorted({str(value) for value in values if value is not None}))
+        self.names = tuple(
+            own
+            for name, learned in zip(self.labels, self.learned, strict=True)
+            for own in (
+                [f"{name}={value}" for value in learned] if isinstance(learned, list) else [name]
+            )
+        )
+        return self._encode(columns)
+
+    def transform(self, X: Any) -> Array:
+        if not self.learned:
+            raise ValueError("This map has not seen the training rows yet. Call fit on them first.")
+        columns = columns_of(X)
+        require_same_columns(
+            X, (len(columns[0]), len(columns)), len(self.learned), self.input_names
+        )
+        return self._encode(columns)
+
+    def _encode(self, columns: list[Array]) -> Array:
+        widths = [len(each) if isinstance(each, list) else 1 for each in self.learned]
+        widest, n = self.labels[int(np.argmax(widths))], len(columns[0])
+        remedy = Message("Leave out its widest column: ", option("drop", [widest]), ".")
+        require_room("Columns()", n, sum(widths), remedy)
+        table, first = np.zeros((n, sum(widths))), 0
+        for column, name, learned, width in zip(
+            columns, self.labels, self.learned, widths, strict=True
+        ):
+            if isinstance(learned, list):
+                places = _places(column, learned)
+                table[places >= 0, first + places[places >= 0]] = 1
+            else:
+                numbers = _numbers(column, name)
+                table[:, first] = np.where(np.isnan(numbers), learned, numbers)
+            first += width
+        return table
+
+
+def _places(column: Array, values: list[str]) -> Array:
+    """Each cell's place among the values, or −1."""
+    place: dict[object, int] = {value: k for k, value in enumerate(values)}
+    return looked_up(column.tolist(), lambda cell: place.get(text_of(cell), -1), np.intp)
+
+
+def _numbers(column: Array, name: str) -> Array:
+    if column.dtype.kind in "biuf":
+        return column.astype(float, copy=False)
+    cells = column.tolist()
+
+    def read(cell: Any) -> float:
+        if (value := number_of(cell)) is None:
+            raise ValueError(
+                f"The column {name!r} holds numbers, but row {cells.index(cell)} has {cell!r}. "
+                "Correct it, or leave the cell empty."
+            )
+        return value
+
+    return looked_up(cells, read, float)

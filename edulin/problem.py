@@ -1,0 +1,121 @@
+"""The three things that every part of edulin asks of weights: their scores, J, and J's gradient."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from edulin.data import ties
+from edulin.data.arrays import Array, Matrix, Weights, total_length
+from edulin.rules import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What is to be minimised: J = mean loss + (lam/2)·‖w‖².
+
+    w is (d,), or (classes, d). It may also have a first axis for many models. Then so has J, and
+    the scores have that axis after the one for the rows.
+    """
+
+    rule: Rule
+    X: Matrix
+    y: Array
+    lam: Any = 0.0  # one number, or one for each weight
+    has_bias: bool = True
+    gram: Array | None = None  # with a kernel, the training rows' Gram matrix G: then ‖w‖² = w·G·w
+
+    @property
+    def is_dual(self) -> bool:
+        """Are these a kernel's own training rows? Then X is G, and the scores give G·w."""
+        return self.gram is not None and self.gram is self.X
+
+    def zeros(self) -> Weights:
+        classes = self.y.shape[1:]
+        return np.zeros((*classes, self.X.shape[1])), np.zeros(classes)[()]
+
+    def scores(self, w: Array, b: Any) -> Array:
+        if w.ndim == 3:
+            products = w.reshape(w.shape[0] * w.shape[1], w.shape[2]) @ self.X.T
+            return np.asarray(products.T.reshape(self.X.shape[0], *w.shape[:2]) + b)
+        s: Array = (w @ self.X.T).T
+        s += b
+        return s
+
+    def exact_scores(self, w: Array, b: Any, longest: float | None = None) -> Array:
+        """The same, but a classifier's scores are tied where they are tied on paper.
+
+        `longest` bounds the length of any row, for callers that ask many times.
+        """
+        s = self.scores(w, b)
+        if not self.rule.classifies or (self.rule.many_classes and self.rule.probability):
+            return s
+        longest = total_length(self.X) if longest is None else longest
+        error = 2 * ties.ROUNDING * longest * abs(w).sum(axis=-1)
+        if not self.rule.many_classes:
+            if (close := abs(s).min(axis=0) < error).any():
+                s[..., close] = ties.exact_scores(self.X, w[close], np.asarray(b)[close])
+            return s
+        near_top = s >= s.max(axis=-1, keepdims=True) - (error + 2 * ties.ROUNDING * abs(b)).max()
+        close = near_top.sum(axis=-1) > 1
+        for model in np.ndindex(w.shape[:-2]):
+            if len(rows := np.flatnonzero(close[:, *model])):
+                s[rows, *model] = ties.exact_class_scores(self.X[rows], w[model], b[model])
+        return s
+
+    def targets(self, s: Array) -> Array:
+        """y, in the shape that goes with these scores."""
+        return self.y if s.ndim == self.y.ndim else self.y[:, None]
+
+    def objective(self, w: Array, b: Any, s: Array | None = None) -> Any:
+        """J. Give the scores s if they are known."""
+        s = self.scores(w, b) if s is None else s
+        J = self.rule.loss(s, self.targets(s)).sum(axis=0) / len(s)
+        if not np.any(self.lam):
+            return J
+        slope = self.lam * np.moveaxis(s - b, 0, -1) if self.is_dual else self._penalty_slope(w)
+        return J + (w * slope).sum(axis=(-1, -2)[: self.y.ndim]) / 2
+
+    def slopes(self, s: Array) -> Array:
+        """The slope of J in each row's score."""
+        return np.asarray(self.rule.pull(s, self.y) / -len(s))
+
+    def gradient(self, w: Array, b: Any, s: Array | None = None) -> Weights:
+        """The slope of J in w and in b."""
+        slopes = self.slopes(self.scores(w, b) if s is None else s)
+        if self.is_dual:
+            return (slopes.T + self.lam * w) @ self.X, slopes.sum(axis=0) * self.has_bias
+        return slopes.T @ self.X + self._penalty_slope(w), slopes.sum(axis=0) * self.has_bias
+
+    def _penalty_slope(self, w: Array) -> Any:
+        return self.lam * (w if self.gram is None else w @ self.gram)
+
+    def margins(self, s: Array) -> Array:
+        """How far each row is on its own side: y·s, or its own class's lead over the best other."""
+        if not self.rule.many_classes:
+            return np.asarray(self.y * s)
+        return np.asarray((self.y * s).sum(axis=1) - np.where(self.y == 1, -np.inf, s).max(axis=1))
+
+    def error_rate(self, s: Array) -> Any:
+        """The share of rows whose scores give the wrong class."""
+        if not self.rule.classifies and (abs(self.y) != 1).any():
+            raise ValueError(
+                "An error rate compares signs, so regression needs y = -1 or +1. Use loss or score."
+            )
+        wrong = class_numbers_of(s, self.rule) != class_numbers_of(self.targets(s), self.rule)
+        return wrong.sum(axis=0, dtype=np.uint32) / len(s)
+
+    def score(self, s: Array) -> Any:
+        """Accuracy or R². For a constant y, R² is 1 if exact and else 0."""
+        y = self.targets(s)
+        if self.rule.classifies:
+            return (class_numbers_of(s, self.rule) == class_numbers_of(y, self.rule)).mean(axis=0)
+        missed, spread = ((y - s) ** 2).mean(axis=0), (y - y[0]).var()
+        return 1 - missed / spread if spread else (missed <= 1e-24 * self.y[0] ** 2) * 1.0
+
+
+def class_numbers_of(s: Array, rule: Rule) -> Array:
+    """Which class the scores predict: for two, False for −1 and True for +1."""
+    if rule.many_classes:
+        return np.asarray(s.argmax(axis=-1))
+    return s >= 0 if rule.zero_is_positive else s > 0

@@ -1,0 +1,40 @@
+"""A model's weights in a line, and in a table beside their names."""
+
+from typing import Any
+
+import numpy as np
+
+from edulin.data.arrays import Array
+from edulin.data.inputs import Schema
+from edulin.rules import Rule
+from edulin.show.layout import Grid, figure, vector
+
+SHOWN_WEIGHTS, SHOWN_CLASSES = 40, 8
+
+
+def described(w: Array, b: Any, rule: Rule, schema: Schema) -> str:
+    parts = [equation(w, b, schema, "="), f"rule={rule.name!r}"]
+    if schema.classes is not None and schema.classes.tolist() != [-1, 1]:
+        parts.append(f"classes={schema.classes.tolist()}")
+    if schema.features:
+        parts.append(f"features={schema.features!r}")
+    return f"Model({', '.join(parts)})"
+
+
+def equation(w: Array, b: Any, schema: Schema, equals: str = " = ") -> str:
+    name = "alpha" if schema.kernel else "w"
+    return f"{name}{equals}{vector(w * schema.signs)}, b{equals}{vector(b)}"
+
+
+def weights_grid(w: Array, b: Any, schema: Schema) -> Grid:
+    """A row for each feature, and a column for each class."""
+    shown = np.vstack([np.atleast_2d(w * schema.signs).T[:SHOWN_WEIGHTS], b])[:, :SHOWN_CLASSES]
+    names = [schema.names[j] if schema.names else f"w{j + 1}" for j in range(len(shown) - 1)]
+    rows = [[name, *map(figure, row)] for name, row in zip([*names, "bias"], shown, strict=True)]
+    header = ["alpha" if schema.kernel else "weight"]
+    if w.ndim == 2 and schema.classes is not None:
+        header = list(map(str, schema.classes[:SHOWN_CLASSES].tolist()))
+    if w.shape[-1] > SHOWN_WEIGHTS:
+        rows.insert(-1, ["..."] * (len(header) + 1))
+    more = ["..."] * (np.size(b) > SHOWN_CLASSES)
+    return Grid(["", *header, *more], [row + more for row in rows])

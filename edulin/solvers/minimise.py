@@ -1,0 +1,64 @@
+"""The way to the minimum of a smooth loss: Newton's method if it is affordable, or else L-BFGS."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edulin.data.arrays import Array, Weights, dense, is_sparse
+from edulin.data.space import Space, centred
+from edulin.problem import Problem
+from edulin.solvers.lbfgs import lbfgs
+from edulin.solvers.linear import well_conditioned
+from edulin.solvers.newton import Step, newton
+
+MOST_UNKNOWNS = 4000  # of a Newton step, whose work grows as their cube
+MOST_CELLS = 10_000_000  # of sparse X that is made dense
+
+
+def suits_newton(problem: Problem) -> bool:
+    n, d = problem.X.shape
+    unknowns = min(n, d) * problem.y[0].size
+    if unknowns > MOST_UNKNOWNS or (is_sparse(problem.X) and n * d > MOST_CELLS):
+        return False
+    # Only Newton's method can tell that there is no minimum, and on a parabola it needs one step.
+    return problem.rule.quadratic or n * unknowns**2 <= (3e8 if np.any(problem.lam) else 1e11)
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    """A problem in coordinates that suit its method."""
+
+    problem: Problem
+    space: Space
+    start: Weights
+    by_newton: bool
+    hessian: Array | None = None  # at the start
+
+    def steps(self) -> Iterator[Step]:
+        if self.by_newton:
+            return newton(self.problem, *self.start, self.hessian)
+        return lbfgs(self.problem, *self.start)
+
+    def until(self, precision: float) -> Iterator[Step]:
+        """The steps, until they promise to lower J by less than this."""
+        recent: deque[float] = deque(
+            maxlen=1 if self.by_newton else 3
+        )  # L-BFGS's promises are rough
+        for step in self.steps():
+            yield step
+            recent.append(step.decrement)
+            if len(recent) == recent.maxlen and sum(recent) < precision:
+                return
+
+
+def descent_for(problem: Problem, start: Weights | None = None) -> Descent:
+    w, b = start or problem.zeros()
+    if not suits_newton(problem):
+        space = Space(problem.X, problem.lam)
+        space = centred(space) if problem.has_bias else space
+        return Descent(replace(problem, X=space.X), space, space.forward(w, b), by_newton=False)
+    problem, space, H = well_conditioned(replace(problem, X=dense(problem.X)), w)
+    is_known = not (w.any() or np.any(b) or problem.rule.many_classes)
+    return Descent(problem, space, space.forward(w, b), True, H if is_known else None)
