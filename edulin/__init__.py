@@ -12,6 +12,7 @@ from edulin.exact import solve_logistic, solve_regression, solve_softmax, solve_
 from edulin.experiments.many import repeat, sweep
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.experiments.runs import Runs
+from edulin.experiments.validation import cross_validate
 from edulin.files.tables import load_table
 from edulin.model import Model
 from edulin.rules import Rule
@@ -38,6 +39,7 @@ __all__ = [
     "Runs",
     "Trace",
     "check",
+    "cross_validate",
     "datasets",
     "features",
     "load_table",

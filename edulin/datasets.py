@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from edulin.data.advice import Message, Spelling
-from edulin.data.arrays import Array, is_sparse
+from edulin.data.arrays import Array
 from edulin.data.inputs import require_paired
+from edulin.data.labels import as_column, find_classes
+from edulin.data.splits import count_rows, evenly_mixed, some_rows
 from edulin.data.values import Seed, number, one_of, read_seed, whole
 
 GATES = {"and": "---+", "or": "-+++", "xor": "-++-", "nand": "+++-", "nor": "+---"}
@@ -81,14 +83,17 @@ def news_sample() -> tuple[list[str], Array]:
 
 
 def train_test_split(
-    X: Any, y: Any, test_size: float = 0.25, *, seed: Seed = None
+    X: Any, y: Any, test_size: float = 0.25, *, stratify: Any = False, seed: Seed = None
 ) -> tuple[Any, Any, Any, Any]:
     """Shuffle, and give X_train, X_test, y_train, y_test. `test_size` is a share or a count.
+
+    With `stratify=True` each class has its share of both parts, and at least one row to train on.
+    To stratify by something other than y, give a label for each row.
 
     >>> [len(part) for part in train_test_split(*noisy_line(), seed=0)]
     [75, 25, 75, 25]
     """
-    n = X.shape[0] if is_sparse(X) else len(X)
+    n = count_rows(X)
     if len(y) != n:
         raise ValueError(f"X has {n} rows but y has {len(y)} values. Give one for each row.")
     require_paired(X, y)
@@ -97,11 +102,11 @@ def train_test_split(
     if not 0 < held < n or (size == 1 and isinstance(test_size, float)):
         given = Spelling(f"test_size={test_size}", f"--split {test_size}")
         raise ValueError(Message(given, f" of {n} rows leaves one part empty. Try 0.25."))
-    test, train = np.split(np.random.default_rng(read_seed(seed)).permutation(n), [held])
-    return _rows(X, train), _rows(X, test), _rows(y, train), _rows(y, test)
-
-
-def _rows(values: Any, rows: Array) -> Any:
-    if isinstance(values, list | tuple | range):
-        return [values[row] for row in rows]
-    return values.tocsr()[rows] if is_sparse(values) else getattr(values, "iloc", values)[rows]
+    rows = np.random.default_rng(read_seed(seed)).permutation(n)
+    is_test = np.arange(n) < held
+    if np.ndim(stratify) or stratify:
+        labels = as_column(stratify if np.ndim(stratify) else y, n)
+        find_classes(labels)  # which refuses a quantity
+        is_test = np.isin(rows, evenly_mixed(labels, rows)[n - held :])
+    train, test = rows[~is_test], rows[is_test]
+    return some_rows(X, train), some_rows(X, test), some_rows(y, train), some_rows(y, test)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
-from edulin.data.inputs import Data
+from edulin.data.inputs import Data, require_paired
 from edulin.model import Model
 from edulin.trace import Trace
 from edulin.training.settings import Method, Settings, read_settings
@@ -15,6 +15,7 @@ from edulin.training.solving import record_of_descent, regression_weights, svm_w
 
 
 def _solve(method: Method, arguments: dict[str, Any]) -> Any:
+    require_paired(arguments["X"], arguments["sample_weight"])
     settings = read_settings(method, {name: arguments[name] for name in method.options})
     return solve(settings, settings.read(arguments["X"], arguments["y"]))
 
@@ -32,7 +33,14 @@ def solve(settings: Settings, data: Data) -> Model:
 
 @documented
 def solve_regression(
-    X: Any, y: Any, lam: float = 0, *, features: Any = None, fit_intercept: bool | None = None
+    X: Any,
+    y: Any,
+    lam: float = 0,
+    *,
+    l1: float = 0,
+    features: Any = None,
+    sample_weight: Any = None,
+    fit_intercept: bool | None = None,
 ) -> Model:
     """Least squares in closed form: set the gradient of J to zero.
 
@@ -58,7 +66,9 @@ def solve_logistic(
     y: Any,
     lam: float = 0,
     *,
+    l1: float = 0,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     tol: float | None = None,
     fit_intercept: bool | None = None,
@@ -91,6 +101,7 @@ def solve_softmax(
     lam: float = 0,
     *,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     tol: float | None = None,
     fit_intercept: bool | None = None,
@@ -118,7 +129,13 @@ def solve_softmax(
 
 @documented
 def solve_svm(
-    X: Any, y: Any, lam: float = 0, *, features: Any = None, fit_intercept: bool | None = None
+    X: Any,
+    y: Any,
+    lam: float = 0,
+    *,
+    features: Any = None,
+    sample_weight: Any = None,
+    fit_intercept: bool | None = None,
 ) -> Model:
     """The exact SVM.
 

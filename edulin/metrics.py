@@ -1,6 +1,6 @@
 """How good are the predictions? Each function takes the true values first."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,6 +67,44 @@ def mean_squared_error(y_true: Any, y_pred: Any) -> float:
     """The mean of (y − ŷ)², which is twice the loss that the delta rule descends."""
     truth, guess = _pair(y_true, y_pred)
     return float(np.mean((read_numbers(truth, "y_true") - read_numbers(guess, "y_pred")) ** 2))
+
+
+class Roc(NamedTuple):
+    """The rates if every row whose score is at least the threshold is called positive."""
+
+    false_positive_rates: Array
+    true_positive_rates: Array
+    thresholds: Array  # falling, from infinity
+
+
+def roc_curve(y_true: Any, scores: Any) -> Roc:
+    """A point for each distinct score. The label that sorts last is positive.
+
+    >>> roc_curve([0, 1, 1], [0.4, 0.4, 0.8]).true_positive_rates
+    array([0. , 0.5, 1. ])
+    """
+    truth, values = _pair(y_true, scores)
+    classes, values = sorted_classes(truth), read_numbers(values, "scores")
+    if len(classes) != 2:
+        raise ValueError(
+            f"A ROC curve needs two classes, but y has {listed(classes)}. "
+            "For one class against the rest, give y == label."
+        )
+    order = np.argsort(-values)
+    values, positive = values[order], truth[order] == classes[1]
+    last_of_its_score = np.append(values[1:] != values[:-1], True)  # tied rows are called together
+    counts = (np.append(0, side.cumsum()[last_of_its_score]) for side in (~positive, positive))
+    false, true = (count / count[-1] for count in counts)
+    return Roc(false, true, np.append(np.inf, values[last_of_its_score]))
+
+
+def auc(y_true: Any, scores: Any) -> float:
+    """The area under the ROC curve: the chance that a positive row outscores a negative one.
+
+    A tie counts as a half.
+    """
+    false, true, _ = roc_curve(y_true, scores)
+    return float(np.diff(false) @ (true[1:] + true[:-1]) / 2)
 
 
 def by_class(counts: Array) -> Array:

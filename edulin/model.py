@@ -15,10 +15,12 @@ from edulin.data.inputs import (
     read_in_pieces,
     read_like,
     read_numbers,
+    read_row_weights,
     read_targets,
     require_paired,
     without_column,
 )
+from edulin.data.row_weights import weights_for
 from edulin.data.values import number, one_of
 from edulin.problem import Problem, class_numbers_of
 from edulin.rules import Rule
@@ -138,10 +140,23 @@ class Model:
         problems = (Problem(self.rule, piece, np.empty(0)) for piece in pieces)
         return np.concatenate([problem.exact_scores(self.w, self.b) for problem in problems])
 
-    def predict(self, X: Any) -> Array:
-        """A label for each row, or for regression its score."""
-        s, classes = self.decision_function(X), self.classes
-        return s if classes is None else classes.take(class_numbers_of(s, self.rule))
+    def predict(self, X: Any, threshold: float | None = None) -> Array:
+        """A label for each row, or for regression its score.
+
+        With a `threshold`, a row is positive where its probability of that class is at least this.
+        """
+        classes = self.classes
+        if threshold is None:
+            s = self.decision_function(X)
+            return s if classes is None else classes.take(class_numbers_of(s, self.rule))
+        if number("threshold", threshold) > 1:
+            raise ValueError(
+                f"threshold is a probability, so it must be from 0 to 1, not {threshold}."
+            )
+        probabilities = self.predict_proba(X)
+        if classes is None or len(classes) != 2:
+            raise ValueError("A threshold chooses between two classes. Use predict_proba for more.")
+        return classes.take(probabilities[:, 1] >= threshold)
 
     def predict_proba(self, X: Any) -> Array:
         """Each row's probability of each of `classes`."""
@@ -164,10 +179,18 @@ class Model:
         return float(self._judge(X, y, len(s)).error_rate(s))
 
     @np.errstate(all="ignore")
-    def loss(self, X: Any, y: Any, lam: float = 0) -> float:
-        """J = mean loss + (lam/2)·‖w‖²."""
+    def loss(
+        self, X: Any, y: Any, lam: float = 0, *, l1: float = 0, sample_weight: Any = None
+    ) -> float:
+        """J = mean(sample_weight·loss) + (lam/2)·‖w‖² + l1·‖w‖₁."""
         s = self.decision_function(X)
-        return float(self._judge(X, y, len(s), lam).objective(*self.weights_and_bias, s))
+        problem = replace(self._judge(X, y, len(s), lam), l1=number("l1", l1))
+        if sample_weight is not None:
+            given = read_row_weights("sample_weight", sample_weight)
+            problem = replace(
+                problem, row_weights=weights_for(given, problem.y, self.rule.classifies)
+            )
+        return float(problem.objective(*self.weights_and_bias, s))
 
     @np.errstate(all="ignore")
     def gradient(self, X: Any, y: Any, lam: float = 0) -> tuple[Array, Any]:

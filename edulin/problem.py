@@ -1,12 +1,15 @@
 """The three things that every part of edulin asks of weights: their scores, J, and J's gradient."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from edulin.data import ties
-from edulin.data.arrays import Array, Matrix, Weights, total_length
+from edulin.data.arrays import Array, Matrix, Products, Weights, total_length
+from edulin.data.row_weights import weighted_pull, with_weights
 from edulin.rules import Rule
 
 
@@ -24,11 +27,18 @@ class Problem:
     lam: Any = 0.0  # one number, or one for each weight
     has_bias: bool = True
     gram: Array | None = None  # with a kernel, the training rows' Gram matrix G: then ‖w‖² = w·G·w
+    row_weights: Array | None = None  # c, for J = mean(c·loss) + ...
+    l1: float = 0.0  # adds l1·‖w‖₁ to J
+    products: Products | None = None  # of X's columns, where many problems share them
 
     @property
     def is_dual(self) -> bool:
         """Are these a kernel's own training rows? Then X is G, and the scores give G·w."""
         return self.gram is not None and self.gram is self.X
+
+    @cached_property
+    def is_penalised(self) -> bool:
+        return bool(np.count_nonzero(self.lam))
 
     def zeros(self) -> Weights:
         classes = self.y.shape[1:]
@@ -67,21 +77,42 @@ class Problem:
         """y, in the shape that goes with these scores."""
         return self.y if s.ndim == self.y.ndim else self.y[:, None]
 
+    def weighted(self, values: Array) -> Array:
+        """Each row's values times its weight."""
+        return values if self.row_weights is None else (values.T * self.row_weights).T
+
+    @cached_property
+    def for_loop(self) -> tuple[Callable[[Any, Any], Any], Array]:
+        """The pull and the y to give to a loop."""
+        if self.row_weights is None:
+            return self.rule.pull, self.y
+        return partial(weighted_pull, self.rule.pull), with_weights(self.y, self.row_weights)
+
+    def without_idle_rows(self) -> "Problem":
+        """The same J, from only the rows whose weight is not 0."""
+        if self.row_weights is None or self.row_weights.all():
+            return self
+        used = np.flatnonzero(self.row_weights)
+        weights = self.row_weights[used] * len(used) / len(self.y)
+        return replace(self, X=self.X[used], y=self.y[used], row_weights=weights)
+
     def objective(self, w: Array, b: Any, s: Array | None = None) -> Any:
         """J. Give the scores s if they are known."""
         s = self.scores(w, b) if s is None else s
-        J = self.rule.loss(s, self.targets(s)).sum(axis=0) / len(s)
-        if not np.any(self.lam):
+        J = self.weighted(self.rule.loss(s, self.targets(s))).sum(axis=0) / len(s)
+        if self.l1:
+            J = J + self.l1 * abs(w).sum(axis=(-1, -2)[: self.y.ndim])
+        if not self.is_penalised:
             return J
         slope = self.lam * np.moveaxis(s - b, 0, -1) if self.is_dual else self._penalty_slope(w)
         return J + (w * slope).sum(axis=(-1, -2)[: self.y.ndim]) / 2
 
     def slopes(self, s: Array) -> Array:
         """The slope of J in each row's score."""
-        return np.asarray(self.rule.pull(s, self.y) / -len(s))
+        return np.asarray(self.weighted(self.rule.pull(s, self.y)) / -len(s))
 
     def gradient(self, w: Array, b: Any, s: Array | None = None) -> Weights:
-        """The slope of J in w and in b."""
+        """The slope of J in w and in b, without any l1 term."""
         slopes = self.slopes(self.scores(w, b) if s is None else s)
         if self.is_dual:
             return (slopes.T + self.lam * w) @ self.X, slopes.sum(axis=0) * self.has_bias

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
+from edulin.data.inputs import require_paired
 from edulin.data.values import Seed
 from edulin.extras import progress_bar
 from edulin.rules import Rule
@@ -22,6 +23,7 @@ from edulin.training.signatures import documented, methods_of, options_of
 
 def _train(method: Method, arguments: dict[str, Any]) -> Trace:
     """From a trainer's arguments to its trace."""
+    require_paired(arguments["X"], arguments["sample_weight"])
     settings = read_settings(method, {name: arguments[name] for name in method.options})
     data = settings.read(arguments["X"], arguments["y"])
     run = prepare(settings, data)
@@ -41,6 +43,7 @@ def train_perceptron(
     order: ArrayLike = "random",
     ties: str = "mistake",
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     fit_intercept: bool | None = None,
@@ -79,6 +82,7 @@ def train_logistic(
     lam: float | None = None,
     reduction: str = "sum",
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -121,6 +125,7 @@ def train_logistic_sgd(
     order: ArrayLike | None = None,
     batch_size: int = 1,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -163,6 +168,7 @@ def train_svm(
     order: ArrayLike | None = None,
     batch_size: int = 1,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -208,6 +214,7 @@ def train_regression(
     lam: float | None = None,
     reduction: str = "sum",
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -250,6 +257,7 @@ def train_regression_sgd(
     order: ArrayLike | None = None,
     batch_size: int = 1,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -291,6 +299,7 @@ def train_softmax(
     lam: float | None = None,
     reduction: str = "sum",
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -335,6 +344,7 @@ def train_softmax_sgd(
     order: ArrayLike | None = None,
     batch_size: int = 1,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,
@@ -377,6 +387,7 @@ def train_multiclass_perceptron(
     *,
     order: ArrayLike = "random",
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     fit_intercept: bool | None = None,
@@ -419,6 +430,7 @@ def train_rule(
     order: ArrayLike | None = None,
     batch_size: int = 1,
     features: Any = None,
+    sample_weight: Any = None,
     max_iter: int | None = None,
     epochs: int | None = None,
     tol: float | None = None,

@@ -185,3 +185,18 @@ def test_iris_by_softmax(load):
     data = load("iris/iris.data")
     trace = edulin.solve_softmax(*data, 1 / 150)
     assert_allclose([trace.losses[-1], 150 * trace.score(*data)], [0.1926939, 146], atol=1e-7)
+
+
+def test_lin_cross_validation(load):
+    X, y = load("lin_mlf/hw4_train.dat")
+    result = edulin.cross_validate(
+        edulin.solve_regression,
+        np.c_[np.ones(200), X],
+        y,
+        shuffle=False,
+        error=edulin.Model.error_rate,
+        lam=10.0 ** np.arange(2, -11, -1) / 160,
+        fit_intercept=False,
+    )
+    assert_allclose(result.errors.mean(axis=1), [0.29, 0.06, *[0.035] * 8, 0.03, 0.05, 0.05])
+    assert result.best == {"lam": 1e-8 / 160}

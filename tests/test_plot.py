@@ -147,7 +147,8 @@ def test_loss_labels_what_differs_and_frames_the_healthy():
     )
     mixed = plot.loss(edulin.train_logistic(X, y), edulin.train_svm(X, y, max_iter=50_000))
     assert legend(mixed) == ["Logistic regression (batch)", "Linear SVM"]
-    assert mixed.lines[1].get_xdata()[[0, -1]].tolist() == [0, 50_000]
+    assert mixed.lines[1].get_xdata()[[0, -1]].tolist() == [0, 50_000 / 40]
+    assert (mixed.get_xlabel(), mixed.get_xscale()) == ("passes over the rows", "symlog")
     assert (
         len(legend(plot.loss(edulin.repeat(edulin.train_svm, X, y, 12, lam=0.1, max_iter=50)))) == 7
     )
@@ -313,3 +314,64 @@ def test_curves_and_classes_are_animated():
         animation.show(trace.steps)
         s = trace.decision_function(curve_points(animation.ax, "boundary"))
         assert np.median(abs(s) if s.ndim == 1 else np.diff(np.sort(s)[:, 1:])) < 0.01
+
+
+def test_loss_on_test_rows_by_epoch():
+    trace = edulin.train_logistic_sgd(X, y, 0.1, lam=0.1, epochs=3, seed=0)
+    ax = plot.loss(trace, test=(X[:9], y[:9]), every="epoch")
+    training, test = lines(ax, "loss")
+    assert_allclose(training, [[k, trace.at(40 * k).loss(X, y)] for k in range(4)])
+    assert_allclose(test, [[k, trace.at(40 * k).loss(X[:9], y[:9])] for k in range(4)])
+    assert legend(ax) == ["training", "test"]
+
+
+def test_curves_drawn_one_after_another_share_an_axis_of_passes():
+    ax = plot.loss(edulin.train_logistic_sgd(X, y, 0.1, epochs=5, seed=0))
+    assert ax.get_xlabel() == "step"
+    newton = edulin.solve_logistic(X, y)
+    assert [points[-1, 0] for points in lines(plot.loss(newton, ax=ax), "loss")] == [
+        5,
+        newton.steps,
+    ]
+
+
+def test_errors():
+    result = edulin.cross_validate(edulin.solve_regression, x, target, lam=[1, 0.001, 100], seed=0)
+    ax = plot.errors(result)
+    assert_allclose(
+        lines(ax, "validation")[0], np.c_[[0.001, 1, 100], result.errors.mean(axis=1)[[1, 0, 2]]]
+    )
+    assert_allclose(lines(ax, "training")[0][:, 1], result.train_errors.mean(axis=1)[[1, 0, 2]])
+    assert lines(ax, "best")[0][0, 0] == result.best["lam"] and ax.get_xscale() == "log"
+    band = ax.collections[1].get_paths()[0].vertices
+    assert band[:, 1].max() == pytest.approx(result.errors[2].mean() + result.errors[2].std())
+    curve = edulin.cross_validate(
+        edulin.solve_regression, x, target, train_size=[5, 20, 80], lam=[0, 1], seed=0
+    )
+    assert (
+        plot.errors(curve).get_xlabel() == "training rows"
+        and len(lines(plt.gca(), "validation")) == 2
+    )
+    maps = edulin.cross_validate(edulin.solve_regression, x, target, features=[None, Polynomial(2)])
+    assert plot.errors(maps).get_xticklabels()[1].get_text() == "Polynomial(degree=2)"
+
+
+def test_weights(pd):
+    runs = edulin.sweep(
+        edulin.solve_regression, pd.DataFrame(X, columns=["$a", "b"]), y, l1=[1, 0.1, 0]
+    )
+    ax = plot.weights(runs)
+    drawn = dict(zip(legend(ax), lines(ax, "weight"), strict=True))
+    assert_allclose(drawn["$a"], np.c_[[0, 0.1, 1], runs.w[::-1, 0]])
+    draw(ax)
+
+
+def test_roc():
+    model = edulin.solve_logistic(X, y)
+    ax = plot.roc(edulin.solve_regression(X, y), X, y, ax=plot.roc(model, X, y), label="squares")
+    assert_allclose(lines(ax, "roc")[0].T, edulin.metrics.roc_curve(y, X @ model.w)[:2])
+    assert legend(ax)[1].startswith("squares: AUC 0.")
+    three = edulin.datasets.clouds(seed=0)
+    assert legend(plot.roc(edulin.solve_softmax(*three, 0.1), *three)) == [
+        f"{k}: AUC 1.000" for k in range(3)
+    ]

@@ -35,7 +35,7 @@ def _slips(walk: Walk, failure: Failure) -> Slips:
     # Weights that never leave 0 are integers too, so then look at the bias first.
     for where in (_in_the_type, _in_the_bias)[:: 1 if moved.any() else -1]:
         yield from where(walk)
-    if np.any(walk.problem.lam):
+    if walk.problem.is_penalised:
         yield from _in_the_shrinking(walk)
     if not walk.order.uses_all_rows:
         yield from _in_the_timing(walk)

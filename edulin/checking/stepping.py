@@ -84,7 +84,8 @@ class Steps:
         theta = theta * self._factors(how, k)[0] if how.scores_after_shrinking else theta
         s, doubt = self.Z[chosen] @ theta, self.sizes[chosen] @ self.blur[source]
         y = self.targets(how)[chosen]
-        return 1.0 * pull(s - doubt, y), 1.0 * pull(s + doubt, y)
+        c = 1.0 if self.problem.row_weights is None else self.problem.row_weights[chosen]
+        return c * pull(s - doubt, y), c * pull(s + doubt, y)
 
     def _step(self, how: Variation, k: int, theta: Array, moves: Array) -> Array:
         """The loop's own step k from θ, for each of several moves pull·z, with this variation."""

@@ -107,7 +107,7 @@ class PerceptronWalk(Walk):
         self, how: Variation, first: int = 1, last: int | None = None
     ) -> Failure | None:
         first = 1 if how.stale else first
-        places, y = self.reached[first], self.targets(how)
+        places, pulls = self.reached[first], self.problem.weighted(self.targets(how))
         for k in range(first, (self.count + 1 if last is None else last) + 1):
             options = [self._options(how, k, place) for place in places]
             if k > self.count and any(self._may_stop(option.due) for option in options):
@@ -115,12 +115,12 @@ class PerceptronWalk(Walk):
             following = set()
             for rows, leads, _ in options if k <= self.count else ():
                 shared = isinstance(leads, Place)
-                fits = self.fitting_rows(how, k, rows, y[rows], y[rows], just_one=shared)
+                fits = self.fitting_rows(how, k, rows, pulls[rows], pulls[rows], just_one=shared)
                 following |= {leads if isinstance(leads, Place) else leads[at] for at in fits}
             if not following:
                 rows = max((option.rows for option in options), key=len)
                 return (
-                    self.nearest(k, rows, y[rows])
+                    self.nearest(k, rows, pulls[rows])
                     if len(rows)
                     else Failure(k, None, self.theta[k - 1])
                 )

@@ -1,5 +1,6 @@
 """Names for array types, and the few operations that differ between dense and sparse."""
 
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -76,6 +77,17 @@ def with_column(X: Array, value: Array | float) -> Array:
     Z = np.empty((len(X), X.shape[1] + 1))
     Z[:, :-1], Z[:, -1] = X, value
     return Z
+
+
+class Products:
+    """XᵀX and the sums of X's columns, worked out when first needed."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.X = X
+
+    @cached_property
+    def both(self) -> tuple[Array, Array]:
+        return dense(self.X.T @ self.X), np.ones(self.X.shape[0]) @ self.X
 
 
 def slices(count: int, size: int) -> list[slice]:

@@ -3,16 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
 
 from edulin.data.advice import Message, message_of, option
-from edulin.data.arrays import Array, Matrix, Weights, dense, is_sparse, read_only, total_length
+from edulin.data.arrays import (
+    Array,
+    Matrix,
+    Products,
+    Weights,
+    dense,
+    is_sparse,
+    read_only,
+    total_length,
+)
 from edulin.data.labels import as_column, find_classes, is_missing, one_hot, signs, two_classes
+from edulin.data.row_weights import checked_weights, weights_for
 from edulin.data.table import Table
-from edulin.data.values import flag
+from edulin.data.values import flag, one_of
 from edulin.extras import require
 from edulin.rules import Rule
 
@@ -56,6 +67,7 @@ class Data:
     has_bias: bool
     schema: Schema
     raw: Any = None  # X before any feature map, if it was numbers that a figure could show
+    sample_weight: Any = None  # as it was given
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -68,6 +80,14 @@ class Data:
         if classes is None:
             return y.item()
         return classes.item(int(y.argmax() if y.ndim else y > 0))
+
+    @cached_property
+    def products(self) -> Products:
+        return Products(self.X)
+
+    @cached_property
+    def row_weights(self) -> Array | None:
+        return weights_for(self.sample_weight, self.y, self.schema.classes is not None)
 
     def with_targets(self, y: Array) -> "Data":
         is_dual_classifier = self.schema.kernel and self.schema.classes is not None and y.ndim == 1
@@ -180,6 +200,12 @@ def read_targets(
         return one_hot(column, classes), classes
     classes = two_classes(column) if classes is None else classes
     return signs(column, classes), classes
+
+
+def read_row_weights(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return one_of(name, value, "balanced")
+    return checked_weights(read_numbers(value, name))
 
 
 def read_like(X: Any, d: int, schema: Schema) -> Matrix:

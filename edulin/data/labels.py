@@ -21,7 +21,7 @@ def as_column(y: Any, n: int | None = None) -> Array:
     if column.ndim != 1:
         raise ValueError(
             f"y has shape {column.shape}. Give one value for each row of X, in a list or an array; "
-            "y.argmax(axis=1) turns one-hot rows into labels."
+            "y.argmax(axis=1) turns one-hot rows into labels, and [:, 1] takes one probability."
         )
     if n is not None and len(column) != n:
         raise ValueError(f"X has {n} rows but y has {len(column)} values. Give one for each row.")
@@ -109,8 +109,8 @@ def two_classes(column: Array) -> Array:
     return classes
 
 
-def class_numbers(column: Array, classes: Array) -> Array:
-    """The position of each label in `classes`."""
+def places_in(column: Array, classes: Array) -> Array:
+    """The position of each label in `classes`, or −1."""
     if len(classes) > 8:  # look each label up, instead of comparing with every class
         place = {label: number for number, label in enumerate(classes.tolist())}
         numbers = np.fromiter(map(place.get, column.tolist(), repeat(-1)), np.intp, len(column))
@@ -118,6 +118,12 @@ def class_numbers(column: Array, classes: Array) -> Array:
         numbers = np.full(len(column), -1)
         for number, label in enumerate(classes):
             numbers[column == label] = number
+    return numbers
+
+
+def class_numbers(column: Array, classes: Array) -> Array:
+    """The position of each label in `classes`, which must have them all."""
+    numbers = places_in(column, classes)
     if numbers.min() < 0:
         row = int(numbers.argmin())
         raise ValueError(

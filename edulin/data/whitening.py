@@ -66,7 +66,7 @@ def whitened(
     rows = space.X
     if row_weights is not None:
         means = row_weights @ rows / row_weights.sum() * has_bias
-        space = space.after(Centre(means), X=rows - means)
+        space = space.after(Centre(means), X=rows - means, noise=space.noise + EPSILON * abs(means))
         rows = space.X * np.sqrt(row_weights / row_weights.mean())[:, None]
     penalty = space.lam / curvature
     if np.ndim(penalty) == 0 and penalty and rows.shape[1] > len(rows):

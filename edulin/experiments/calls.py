@@ -21,7 +21,7 @@ from edulin.trace import Trace
 from edulin.trainers import METHODS, own_method, train_rule
 from edulin.training.diagnosis import ConvergenceWarning, advice
 from edulin.training.fitting import fit
-from edulin.training.settings import Method, read_settings
+from edulin.training.settings import OPTIONS, Method, read_settings
 from edulin.training.solving import NoSolution
 
 Trainer = Callable[..., Any]
@@ -82,11 +82,19 @@ class TrainerCalls:
 @dataclass(eq=False)
 class SolverCalls:
     plan: Plan
+    warm: bool  # may a run start where the one before it ended?
 
     def results(self) -> Iterator[Result]:
-        return (
-            _result_of(number, partial(self.model, number))[0] for number in range(self.plan.count)
-        )
+        start: dict[str, Any] = {}
+        for number in range(self.plan.count):
+            settings, data = self.plan.settings(number), self.plan.data(number)
+            is_free = all(getattr(settings, name) is None for name in ("max_iter", "tol", *start))
+            if is_free and settings.lam and data is self.plan.data(number - 1):
+                settings = replace(settings, **start)
+            result = _result_of(number, partial(solve, settings, data))[0]
+            if self.warm and result.steps:
+                start = {"w_init": result.w, "b_init": result.b}
+            yield result
 
     def model(self, number: int, *weights: Any) -> Model:
         return solve(self.plan.settings(number), self.plan.data(number))
@@ -102,8 +110,8 @@ class OtherCalls:
 
     def results(self) -> Iterator[Result]:
         calls, self.calls = self.calls, ()
-        for number, call in enumerate(calls):
-            result, model = _result_of(number, call)
+        for number, each in enumerate(calls):
+            result, model = _result_of(number, each)
             if self.keeps_models:
                 self.models[number] = model
             yield result
@@ -114,12 +122,12 @@ class OtherCalls:
         return self.models[number]
 
 
-def _result_of(number: int, call: Callable[[], Any]) -> tuple[Result, Any]:
+def _result_of(number: int, fit: Callable[[], Any]) -> tuple[Result, Any]:
     with warnings.catch_warnings(
         record=True, action="always", category=ConvergenceWarning
     ) as caught:
         try:
-            model = call()
+            model = fit()
         except NoSolution as error:
             why = partial(message_of, error)
             return Result(number, None, None, None, 0, NO_SOLUTION, "had no solution", why), error
@@ -161,28 +169,31 @@ def calls_of(
     count: int,
     varying: Varying,
     options: Mapping[str, Any],
-    keeps_models: bool = True,
+    rough: bool = False,
 ) -> Calls:
-    """Xs and ys have an entry for each run, or one for all."""
+    """Xs and ys have an entry for each run, or one for all.
+
+    With `rough`, no whole model will be asked for, so none is kept or need be repeatable.
+    """
     first = {name: values[0] for name, values in varying.items()}
     method, known_options = method_of(trainer, {**options, **first})
     if method is None or "rule" in varying:
         own = ({name: values[k] for name, values in varying.items()} for k in range(count))
         calls = [
-            partial(_call, trainer, Xs[k % len(Xs)], ys[k % len(ys)], {**options, **each})
+            partial(call, trainer, Xs[k % len(Xs)], ys[k % len(ys)], {**options, **each})
             for k, each in enumerate(own)
         ]
-        return OtherCalls(calls, keeps_models)
+        return OtherCalls(calls, keeps_models=not rough)
     base = read_settings(method, known_options)
     checked = {
         name: _checked(method, known_options, name, values) for name, values in varying.items()
     }
     plan = Plan(count, base, checked, ())
     plan = replace(plan, data_sets=_read_sets(plan, Xs, ys))
-    return SolverCalls(plan) if method.step == "exact" else TrainerCalls(plan)
+    return SolverCalls(plan, warm=rough) if method.step == "exact" else TrainerCalls(plan)
 
 
-def _call(trainer: Trainer, X: Any, y: Any, options: dict[str, Any]) -> Any:
+def call(trainer: Trainer, X: Any, y: Any, options: dict[str, Any]) -> Any:
     return trainer(X=X, y=y, **options) if trainer is train_rule else trainer(X, y, **options)
 
 
@@ -193,9 +204,11 @@ def _checked(
         return values
     distinct = {id(value): value for value in values}
     checked = {
-        key: getattr(read_settings(method, options | {name: value}), name)
+        key: value if value is None else OPTIONS[name].check(name, value)
         for key, value in distinct.items()
     }
+    for value in checked.values() if name in ("order", "max_iter", "epochs") else ():
+        read_settings(method, options | {name: value})  # these must suit the other options too
     return [checked[id(value)] for value in values]
 
 
@@ -214,7 +227,7 @@ def _read_sets(plan: Plan, Xs: Sequence[Any], ys: Sequence[Any]) -> list[Data]:
             Xs[k % len(Xs)],
             ys[k % len(ys)],
         )
-        key = k % len(Xs), id(settings.features), settings.fit_intercept
+        key = k % len(Xs), id(settings.features), id(settings.sample_weight), settings.fit_intercept
         if key not in read:
             read[key] = settings.read(X, y, classes)
         elif len(ys) > 1:

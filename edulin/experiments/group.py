@@ -42,7 +42,7 @@ class Group:
 
     @cached_property
     def y(self) -> Array:
-        return np.array(self.each(lambda run: run.problem.y))
+        return np.array(self.each(lambda run: run.problem.for_loop[1]))
 
     @cached_property
     def lam(self) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from edulin.data.values import Seed, read_seed, whole
 from edulin.experiments.calls import Trainer, calls_of, method_of, takes
-from edulin.experiments.grid import require_few_runs, split_grid
+from edulin.experiments.grid import grid_for, require_few_runs
 from edulin.experiments.runs import Runs, runs_of
 from edulin.experiments.stacks import count_runs, entries
 from edulin.training.orders import GOLDEN, scramble
@@ -54,13 +54,10 @@ def sweep(
     given = {
         name: value for name, value in (("lr", lr), ("lam", lam)) if value is not None
     } | options
-    progress, method = (
-        given.pop("progress", False),
-        method_of(trainer, given)[0] if "rule" not in given else None,
-    )
-    grid, fixed = split_grid(given, bool(method and method.rule.many_classes))
-    if takes(trainer, "seed") and "seed" not in grid:
-        fixed["seed"] = read_seed(fixed.get("seed"))
+    progress = given.pop("progress", False)
+    if takes(trainer, "seed") and not np.iterable(given.get("seed")):
+        given["seed"] = read_seed(given.get("seed"))
+    trainer, _, grid, fixed = grid_for(trainer, y, given)
     if not grid:
         raise ValueError("Give the values to try as a list, such as lr=[0.01, 0.1] or lam=[0, 1].")
     count = len(next(iter(grid.values())))

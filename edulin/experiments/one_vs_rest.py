@@ -93,8 +93,9 @@ def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:
     labels = as_column(y)
     classes = find_classes(labels)
     require_few_classes(len(classes), len(labels))
+    seed = options.pop("seed", None)  # which an experiment passes on even to a solver
     if takes(trainer, "seed"):
-        options["seed"] = read_seed(options.get("seed"))
+        options["seed"] = read_seed(seed)
     numbers, progress = class_numbers(labels, classes), options.pop("progress", False)
     targets = [np.where(numbers == k, 1, -1) for k in range(len(classes))]
     calls = calls_of(trainer, [X], targets, len(classes), {}, options)

@@ -118,4 +118,12 @@ def _shape(run: Run) -> tuple[object, ...]:
     budget = settings.max_iter, settings.epochs, settings.has_test, "max_iter" in settings.picked
     visits = order.name, order.batch_size, id(settings.order) if order.given is not None else None
     rates = type(schedule), schedule.steps, settings.reduction
-    return run.problem.X.shape, run.data.has_bias, run.problem.rule, budget, visits, rates
+    return (
+        run.problem.X.shape,
+        run.data.has_bias,
+        run.data.row_weights is None,
+        run.problem.rule,
+        budget,
+        visits,
+        rates,
+    )

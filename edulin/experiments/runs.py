@@ -1,20 +1,23 @@
 """The results of many runs, as arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, overload
 
 import numpy as np
 
 from edulin.data.advice import Message
-from edulin.data.arrays import Array, read_only
+from edulin.data.arrays import Array, Weights, read_only
+from edulin.data.inputs import read_like, read_numbers, without_column
+from edulin.data.labels import as_column, places_in
 from edulin.experiments.calls import Calls, Result, TrainerCalls, Troubles, Varying
 from edulin.experiments.group import Group
 from edulin.experiments.stacks import count_runs, entries
 from edulin.experiments.together import go_together
 from edulin.extras import progress_bar
 from edulin.model import Model
-from edulin.problem import Problem
+from edulin.problem import Problem, class_numbers_of
 from edulin.show import layout
 from edulin.show.layout import Grid, counted, figure
 from edulin.trace import CONVERGED, Trace
@@ -65,22 +68,47 @@ class Models(Sequence[Model]):
         """Each model's J = mean loss + (lam/2)·‖w‖²."""
         return self._measure(lambda problem: problem.objective, X, y, lam)
 
+    def mean_error(self, X: Any, y: Any) -> Array:
+        """The error rate, where a class unknown to a model is wrong; or the mean squared error."""
+        results = np.full(len(self), np.nan)
+        for own, first, weights in self._groups(1):
+            table = without_column(read_like(X, first.w.shape[-1], first.schema), first.schema.ones)
+            truth = as_column(y, table.shape[0])
+            truth = (
+                read_numbers(truth, "y")
+                if first.classes is None
+                else places_in(truth, first.classes)
+            )
+            problem = Problem(first.rule, table, truth)
+            results[own] = for_each(
+                [weights], problem, of_scores(problem, partial(_mean_error, problem))
+            )
+        return results
+
     def _measure(self, measure: Measure, X: Any, y: Any, lam: float = 0) -> Array:
-        """Models that read the same data in the same way are measured together."""
         (Xs, ys), results = entries(X, y), np.full(len(self), np.nan)
         count_runs(len(self), X=Xs, y=ys)
-        sets = max(len(Xs), len(ys))
-        solved = np.flatnonzero(~np.isnan(self.b.reshape(len(self), -1)[:, 0])).tolist()
-        for _, same in groupby(solved, lambda k: (k % sets, *map(id, self.kinds[k]))):
-            own = list(same)
-            first = Models._one(self, own[0])
+        for own, first, weights in self._groups(max(len(Xs), len(ys))):
             problem = first.problem(Xs[own[0] % len(Xs)], ys[own[0] % len(ys)], lam)
-            weights = first.schema.take_out_bias(np.array([self.w[k] for k in own]), self.b[own])
             results[own] = for_each([weights], problem, measure(problem))
         return results
 
+    def _groups(self, data_sets: int) -> Iterator[tuple[list[int], Model, Weights]]:
+        """Models that read the same data in the same way: their numbers, the first, and weights."""
+        solved = np.flatnonzero(~np.isnan(self.b.reshape(len(self), -1)[:, 0])).tolist()
+        for _, same in groupby(solved, lambda k: (k % data_sets, *map(id, self.kinds[k]))):
+            own = list(same)
+            first, w = Models._one(self, own[0]), np.array([self.w[k] for k in own])
+            yield own, first, first.schema.take_out_bias(w, self.b[own])
+
     def __repr__(self) -> str:
         return f"{counted(len(self), 'model')} of {counted(self.w[0].shape[-1], 'feature')}"
+
+
+def _mean_error(problem: Problem, s: Array) -> Array:
+    truth, rule = problem.y[:, None], problem.rule
+    misses = class_numbers_of(s, rule) != truth if rule.classifies else (s - truth) ** 2
+    return np.asarray(misses.mean(axis=0))
 
 
 class Runs(Models):

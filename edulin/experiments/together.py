@@ -43,7 +43,7 @@ def go_together(group: Group, watch: Watch | None = None) -> Ends:
         return _correct_mistakes(group, watch) if suits else {}
     if is_sparse(run.problem.X):  # the runs must be as the classes of one problem are
         same_steps = group.shares_schedule and not group.visits.shape and run.order.is_one_row
-        same_rows = len(group.each(lambda run: run.space)) == 1
+        same_rows = len(group.each(lambda run: run.space)) == 1 and run.data.row_weights is None
         return _descend(group) if same_steps and same_rows and len(group.runs) > 2 else {}
     return _descend(group) if len(group.runs) >= (FEWEST if run.order.is_one_row else 3) else {}
 
@@ -79,7 +79,7 @@ def _descend(group: Group) -> Ends:
 
 def _take_steps(group: Group, done: int, stop: int, w: Array, b: Array) -> tuple[Array, Array]:
     run, order = group.runs[0], group.runs[0].order
-    edges, pull, lam = order.edges(done, stop), run.problem.rule.pull, group.lam
+    edges, pull, lam = order.edges(done, stop), run.problem.for_loop[0], group.lam
     rows = None if order.uses_all_rows else group.visits.rows(int(edges[0]), int(edges[-1]))
     rates = group.rates(done, stop, rows)
     if rows is not None and is_sparse(run.problem.X):
@@ -178,10 +178,20 @@ def _visit(
         if watch and which.any():
             watch(group.numbers[which], *(part[which] for part in ties.tidy(w, b)))
 
-    lr = ties.lr if len(ties.lr) > 1 else ties.lr.item()
+    lrs = group.each(lambda run: run.schedule(1))
+    lr = np.array(lrs) if len(lrs) > 1 else lrs[0]
     rates, error = (lr, run.bias_rates(lr)), ties.error(w, b, len(rows))
     return lockstep.perceptrons(
-        run.problem.rule.pull, X, y, w, b, rates, left, error, exact_score, moved if watch else None
+        run.problem.for_loop[0],
+        X,
+        y,
+        w,
+        b,
+        rates,
+        left,
+        error,
+        exact_score,
+        moved if watch else None,
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from edulin import loop
 from edulin.data.arrays import Array, Matrix, is_sparse
+from edulin.data.row_weights import targets_in
 from edulin.data.rows import Rows, SparseBatches
 from edulin.data.ties import Ties
 from edulin.loop import Pull, Update
@@ -38,7 +39,7 @@ def scan(
             at += 1
         return b
     window = 24 if is_sparse(X) else min(48, 6 + 2000 // (X.shape[1] + 1))
-    error, labels, b = float(ties.error(w, b, len(y))), y.data, float(b)
+    error, labels, b = float(ties.error(w, b, len(y))), y if y.dtype.names else y.data, float(b)
     at = 0
     while at < len(y) and len(updates) < most:
         made, score_window = len(updates), products(at, at + window)
@@ -91,7 +92,9 @@ def _leap(
     """The next row that may be a mistake."""
     while at < len(y):
         s, targets = products(at, at + reach)(w.T) + b, y[at : at + reach]
-        pulls = pull(s - error * targets, targets)  # as if the rounding were against each row
+        pulls = pull(
+            s - error * targets_in(targets), targets
+        )  # as if the rounding were against each row
         if len(suspects := pulls.nonzero()[0]):
             return at + int(suspects[0])
         at, reach = at + reach, 2 * reach

@@ -1,28 +1,39 @@
-"""How runs went: their loss, their path, and the spread of their results."""
+"""The loss along runs."""
 
-from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from edulin.data.arrays import Array, dense
-from edulin.data.inputs import read_numbers
-from edulin.experiments.runs import Models, Runs
+from edulin.data.arrays import Array
+from edulin.data.values import one_of
+from edulin.experiments.runs import Runs
 from edulin.plot import canvas
-from edulin.plot.canvas import MAGENTA, TEAL
+from edulin.plot.canvas import MAGENTA
 from edulin.plot.scenes import limits
-from edulin.show.layout import figure, setting
-from edulin.solvers.linear import apart, joined, least_squares
+from edulin.show.layout import setting
 from edulin.trace import Trace
-from edulin.training.curves import for_each, objectives
+from edulin.training.curves import Curve, objectives
 
 MOST_CURVES = 200
+# For each curve that is drawn: its x in passes, and the size of its steps.
+_PASSES: WeakKeyDictionary[Any, tuple[Array, object]] = WeakKeyDictionary()
 
 
-def loss(*traces: Any, ax: Axes | None = None, labels: list[str] | None = None) -> Axes:
-    """J against the step, for traces, lists of them or `Runs`, labelled by what differs."""
+def loss(
+    *traces: Any,
+    test: tuple[Any, Any] | None = None,
+    every: str = "step",
+    ax: Axes | None = None,
+    labels: list[str] | None = None,
+) -> Axes:
+    """J after every "step" or "epoch", for traces or `Runs`, labelled by what differs.
+
+    With `test=(X, y)` it draws the mean loss, with no penalty, on the training and the test rows.
+    Runs whose steps are of different sizes share an axis of passes over the rows.
+    """
     groups = [group if isinstance(group, Runs | list | tuple) else [group] for group in traces]
     if sum(map(len, groups)) > MOST_CURVES:
         raise ValueError(f"That is over {MOST_CURVES} curves. Draw some, as in loss(runs[:20]).")
@@ -30,28 +41,87 @@ def loss(*traces: Any, ax: Axes | None = None, labels: list[str] | None = None) 
     if not runs or (labels is not None and len(labels) != len(runs)):
         raise ValueError("Give at least one trace, and if labels then one for each.")
     ax, count = canvas.axes(ax), len(runs)
-    few, earlier = count <= len(canvas.LINE_COLOURS), len(ax.lines)
+    by_epoch = one_of("every", every, "step", "epoch") == "epoch"
+    earlier = [line for line in ax.lines if line in _PASSES]
     for k, (trace, label) in enumerate(zip(runs, labels or _differences(runs), strict=True)):
-        steps = thinned(trace, int(np.clip(3e7 / trace.record.run.order.n, 100, 20_001)))
-        losses = objectives(trace.record, steps)
-        diverged = trace.stop_reason == "diverged"
-        listed = few or k in np.linspace(0, count - 1, 7).round()
-        ax.plot(
-            steps,
-            np.where(losses < 1e100, losses, np.nan),
-            "--" if diverged else "-",
-            color=canvas.LINE_COLOURS[(earlier + k) % 8]
-            if few
-            else colormaps["viridis"](k / count),
-            label=(label + " (diverged)" * diverged) if listed else None,
-            gid="diverged" if diverged else "loss",
+        few = count <= len(canvas.LINE_COLOURS)
+        colour = (
+            canvas.LINE_COLOURS[(len(earlier) + k) % 8] if few else colormaps["viridis"](k / count)
         )
+        is_listed, diverged = (
+            few or k in np.linspace(0, count - 1, 7).round(),
+            trace.stop_reason == "diverged",
+        )
+        steps, passes = _steps_and_passes(trace, by_epoch)
+        for name, losses in _losses(trace, steps, test).items():
+            words = ", ".join(
+                filter(None, [label if count > 1 or labels or not test else "", name])
+            )
+            (line,) = ax.plot(
+                steps,
+                np.where(losses < 1e100, losses, np.nan),
+                "--" if diverged or name == "training" else "-",
+                color=MAGENTA if name == "test" and count == 1 else colour,
+                label=(words + " (diverged)" * diverged) if is_listed else None,
+                gid="diverged" if diverged else "loss",
+            )
+            _PASSES[line] = passes, None if by_epoch else _step_size(trace)
+    in_passes = _share_an_axis(ax)
     _frame_the_healthy(ax)
     titles = {trace.record.run.settings.method.title for trace in runs}
-    canvas.name(ax, "step", "loss J", titles.pop() if len(titles) == 1 and not earlier else "")
+    title = titles.pop() if len(titles) == 1 and not earlier else ""
+    canvas.name(
+        ax,
+        "passes over the rows" if in_passes else "step",
+        "mean loss" if test else "loss J",
+        title,
+    )
     if len(ax.lines) > 1 or labels or runs[0].stop_reason == "diverged":
         canvas.legend(ax)
     return ax
+
+
+def _step_size(trace: Trace) -> tuple[bool, int]:
+    run = trace.record.run
+    return run.settings.steps_on_mistakes, run.order.steps_per_pass
+
+
+def _steps_and_passes(trace: Trace, by_epoch: bool) -> tuple[Array, Array]:
+    """The steps to draw, and how many passes had been made after each."""
+    record, order = trace.record, trace.record.run.order
+    most = int(np.clip(3e7 / trace.data.y.size, 100, 20_001))
+    if by_epoch:
+        ends = record.pass_ends()
+        passes = np.unique(np.linspace(0, len(ends) - 1, most).round().astype(int))
+        on_mistakes = record.run.settings.steps_on_mistakes
+        return ends[passes], passes if on_mistakes else ends[passes] / order.steps_per_pass
+    steps = thinned(trace, most)
+    if record.run.settings.steps_on_mistakes:
+        return steps, np.append(0, record.log.visits + 1)[steps] / order.n
+    return steps, steps / order.steps_per_pass
+
+
+def _losses(trace: Trace, steps: Array, test: tuple[Any, Any] | None) -> dict[str, Array]:
+    if test is None:
+        distinct, places = np.unique(steps, return_inverse=True)
+        return {"": objectives(trace.record, distinct)[places]}
+    sets = {"training": trace.training, "test": trace.problem(*test)}
+    return {name: Curve(trace.record, problem, steps).losses for name, problem in sets.items()}
+
+
+def _share_an_axis(ax: Axes) -> bool:
+    """Put the curves on an axis of passes, unless all their steps are of one size."""
+    lines = [line for line in ax.lines if line in _PASSES]
+    sizes = {_PASSES[line][1] for line in lines}
+    if len(sizes) == 1 and None not in sizes:
+        return False
+    for line in lines:
+        line.set_xdata(_PASSES[line][0])
+    lengths = [max(_PASSES[line][0][-1], 1) for line in lines]
+    if max(lengths) > 10 * min(lengths):  # or the short runs would be slivers
+        ax.set_xscale("symlog", linthresh=1)
+    ax.set_xlim(0, 1.05 * max(lengths))
+    return True
 
 
 def as_trace(trace: Any) -> Trace:
@@ -96,72 +166,3 @@ def _frame_the_healthy(ax: Axes) -> None:
         ax.set_ylim(max(positive.min(), 1e-12 * values[0]) / 1.5, positive.max() * 2)
     else:
         ax.set_ylim(limits(values))
-
-
-def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
-    """The weights' path over the contours of J, for a model with just two parameters."""
-    record, run = as_trace(trace).record, trace.record.run
-    data, d = run.data, len(trace.w)
-    count = (data.X.shape[1] + data.has_bias) * data.y[0].size
-    if count != 2:
-        raise ValueError(
-            f"A path needs two parameters, but this model has {count}. Use one feature "
-            "with a bias or two without, or draw edulin.plot.loss."
-        )
-    pieces = record.past(thinned(trace, 1000))
-    points = np.concatenate([joined(*run.in_units_of_X(*piece)) for piece in pieces])[:, :2]
-    marks = [points[0]]
-    if trace.rule.quadratic:
-        best = least_squares(replace(run.problem, X=dense(run.problem.X)))
-        marks.append(joined(*run.in_units_of_X(*best))[:2])
-    if trace.stop_reason == "diverged":  # show it leaving, not where it ends
-        far = abs(points).max(axis=1) > 20 * abs(np.vstack([*marks, points[:2]])).max()
-        points = points[: far.argmax() if far.any() else None]
-    ax = canvas.axes(ax)
-    seen = np.vstack([points, *marks])
-    spans = np.ptp(seen, axis=0)
-    rooms = np.clip(spans.max() / np.maximum(spans, 1e-300) * 0.75 - 0.5, 0.25, 3)  # nearly square
-    box = [limits(values, room) for values, room in zip(seen.T, rooms, strict=True)]
-    grid = np.meshgrid(
-        *(np.linspace(*ends, int(np.clip((3e7 / len(data.y)) ** 0.5, 25, 200))) for ends in box)
-    )
-    weights = np.zeros((grid[0].size, d + 1))
-    weights[:, :2] = np.column_stack([axis.ravel() for axis in grid])
-    J = for_each([run.in_own_units(*apart(weights))], run.problem, run.problem.objective)
-    J = J.reshape(grid[0].shape)
-    levels = np.unique(np.quantile(J, np.linspace(0.07, 0.98, 12) ** 2))
-    ax.contour(*grid, J, levels, colors=TEAL, linewidths=0.7, alpha=0.6)
-    ax.plot(*points.T, ".-", color=MAGENTA, linewidth=1, markersize=4, label="path", gid="path")
-    for mark, label, marker in zip(marks, ("start", "minimum"), "o*", strict=False):
-        ax.plot(*mark, marker, color=canvas.ink(), markersize=9, fillstyle="none", label=label)
-    names = [f"w[{name}]" for name in trace.names] if trace.names else ["w1", "w2"][:d]
-    across, up = [*names, "b"][:2]
-    canvas.name(ax, across, up, record.run.settings.method.title)
-    canvas.legend(ax)
-    return ax
-
-
-def histogram(runs: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The steps that `Runs` took; or with X and y, their scores; or any numbers that you give."""
-    if X is not None or y is not None:
-        values, what = runs.score(X, y), "accuracy" if runs.kinds[0].rule.classifies else "R²"
-    elif isinstance(runs, Runs):
-        values, what = runs.steps, "steps"
-    elif isinstance(runs, Models):
-        raise ValueError("These models have no steps. Give X and y, to draw their scores.")
-    else:
-        values, what = read_numbers(runs, "runs").ravel(), "value"
-    values = values[~np.isnan(values)].clip(-1e100, 1e100)
-    # Counts and accuracies come in even steps; bins that ignored them would look like a comb.
-    low, spread = values.min(), np.ptp(values)
-    gaps = np.diff(np.unique(values))
-    grain = 1 if what == "steps" else gaps.min() if spread else abs(low) / 50 or 1
-    width = grain * max(1, np.ceil(spread / grain / min(40, 2 * len(values) ** 0.5)))
-    edges = low - grain / 2 + width * np.arange((spread + grain / 2) // width + 2)
-    ax = canvas.axes(ax)
-    ax.hist(values, edges.tolist(), color=TEAL, rwidth=0.92)
-    ax.axvline(values.mean(), color=MAGENTA, label=f"mean {figure(float(f'{values.mean():.4g}'))}")
-    ax.locator_params("x", integer=what == "steps")
-    canvas.name(ax, what, "runs", f"{len(values):,} runs")
-    canvas.legend(ax)
-    return ax

@@ -7,7 +7,7 @@ import numpy as np
 
 from edulin.data.arrays import Array, Weights, dense
 from edulin.show.layout import Grid, figure, text, vector
-from edulin.show.summary import dual_score
+from edulin.show.summary import direction_of, dual_score, formula
 from edulin.show.weights import equation
 from edulin.solvers.linear import joined
 from edulin.training.record import Record
@@ -34,10 +34,13 @@ def arithmetic(
 ) -> list[str]:
     """How the rule takes the weights from `before` to `after` on these rows (None for all)."""
     rows = np.arange(run.order.n) if rows is None else rows
-    problem = replace(run.problem, X=run.problem.X[rows], y=run.problem.y[rows])
+    weights = None if run.data.row_weights is None else run.data.row_weights[rows]
+    problem = replace(
+        run.problem, X=run.problem.X[rows], y=run.problem.y[rows], row_weights=weights
+    )
     (w, b), rule, y, schema = before, problem.rule, problem.y, run.data.schema
     s = problem.exact_scores(w, b)
-    pulls = 1.0 * rule.pull(s, y)
+    pulls = 1.0 * problem.weighted(rule.pull(s, y))
     lines = [f"before: {equation(w, b, schema)}"]
     if schema.ones is not None:
         lines.insert(0, "(b here is the weight of the column of ones)")
@@ -50,7 +53,7 @@ def arithmetic(
     else:
         move = vector(share * pulls.T @ problem.X)
         score = dual_score(run) if schema.kernel else "w.x + b"
-        lines += [f"s = {score}, pull = {rule.formula}", *_by_row(rows, y, s, pulls)]
+        lines += [f"s = {score}, pull = {formula(run)}", *_by_row(rows, y, s, pulls)]
         moves = "" if schema.kernel else f"{word}(pull*x) = {move}, "
         lines += [f"{moves}{word}(pull) = {vector(bias_move)}"]
     keep = 1 - rate * problem.lam
@@ -82,7 +85,7 @@ def _one_row(run: Run, i: int, x: Array, before: Weights, s: Any, pull: Any) -> 
     lines = [row, f"s = {score}{worked} = {vector(s)}"]
     if rule.classifies and not rule.many_classes:
         lines.append(f"y*s = {figure(y * s)}")
-    return [*lines, f"pull = ({rule.formula}) = {vector(pull)}"]
+    return [*lines, f"pull = ({formula(run)}) = {vector(pull)}"]
 
 
 def _by_row(rows: Array, y: Array, s: Array, pulls: Array) -> list[str]:
@@ -103,13 +106,19 @@ def _term(value: Any) -> str:
 
 
 def _newton(run: Run, before: Weights, after: Weights, rate: float) -> list[str]:
-    problem = replace(run.problem, X=run.data.X, lam=run.settings.lam)  # in the units of X
+    problem = replace(
+        run.problem,
+        X=run.data.X,
+        y=run.data.y,
+        lam=run.settings.lam,
+        row_weights=run.data.row_weights,
+    )  # in the units of X
     before, after = run.space.back(*before), run.space.back(*after)
     old, new = joined(*before), joined(*after)
     old_J, new_J = figure(problem.objective(*before)), figure(problem.objective(*after))
     return [
         f"before: (w, b) = {vector(old)}, J = {old_J}",
         f"gradient of J = {vector(joined(*problem.gradient(*before)))}",
-        f"inverse(Hessian) @ gradient = {vector((old - new) / rate)}",
+        f"{direction_of(run)} = {vector((old - new) / rate)}",
         f"(w, b) <- before - {figure(rate)}*that = {vector(new)}, J = {new_J}",
     ]

@@ -44,7 +44,7 @@ def text(table: Grid) -> str:
     return "\n".join(
         "  ".join(
             " " * (width - _width(cell)) + cell for cell, width in zip(line, widths, strict=True)
-        )
+        ).rstrip()
         for line in lines
     )
 

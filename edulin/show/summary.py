@@ -66,7 +66,7 @@ def _outcome(record: Record) -> str:
 def _rule(run: Run) -> str:
     settings, many = run.settings, run.problem.rule.many_classes
     if settings.method.step == "exact":
-        return "(w, b) <- (w, b) - rate * inverse(Hessian of J) @ (gradient of J)"
+        return f"(w, b) <- (w, b) - rate * {direction_of(run)}"
     summed = run.rows_summed > 1
     shrink = f"(1 - lr*{'n*' * summed}lam)*" if settings.lam else ""
     mistake = "y*s <= 0" if settings.ties == "mistake" else "sign(s) is not y"
@@ -78,12 +78,25 @@ def _rule(run: Run) -> str:
             "lr*pull" + "*y" * has_signs(run) + ("" if summed or run.order.is_one_row else "/rows")
         )
         change = f"alpha <- {shrink}alpha, plus {move} for each row i visited"
-        return f"{change}, with {score} and pull = {settings.rule.formula}"
+        return f"{change}, with {score} and pull = {formula(run)}"
     if settings.steps_on_mistakes and not many:
         return f"w <- w + lr*y*x on a row where {mistake}, with s = w.x + b"
     move = "pull*x" if run.order.is_one_row else f"{'sum' if summed else 'mean'}(pull*x)"
     each = "for each class, " if many else ""
-    return f"{each}w <- {shrink}w + lr*{move}, with s = w.x + b and pull = {settings.rule.formula}"
+    return f"{each}w <- {shrink}w + lr*{move}, with s = w.x + b and pull = {formula(run)}"
+
+
+def formula(run: Run) -> str:
+    pull = run.problem.rule.formula
+    return pull if run.data.row_weights is None else f"the row's weight times ({pull})"
+
+
+def direction_of(run: Run) -> str:
+    """What an exact solver's step goes against."""
+    if run.problem.l1:
+        return "the way from the lowest point of a parabola plus the l1 term"
+    is_estimate = "L-BFGS" in run.settings.method.title
+    return f"{'estimated ' * is_estimate}inverse(Hessian of J) @ (gradient of J)"
 
 
 def has_signs(run: Run) -> bool:
@@ -95,7 +108,7 @@ def dual_score(run: Run) -> str:
 
 
 def _listed(run: Run, picked: bool) -> str:
-    idle = {"lam": 0, "batch_size": 1, "standardize": False, "precondition": False}
+    idle = {"lam": 0, "l1": 0, "batch_size": 1, "standardize": False, "precondition": False}
     return ", ".join(
         f"{name}={setting(value)}"
         for name, value in run.settings.as_options().items()
@@ -115,6 +128,8 @@ def _notes(run: Run) -> Iterator[str]:
         yield f"the classes, in order, are {listed(schema.classes, 20)}"
     elif schema.classes is not None and schema.classes.tolist() != [-1, 1]:
         yield "y = -1 is {!r} and y = +1 is {!r}".format(*schema.classes.tolist())
+    if run.data.row_weights is not None:
+        yield "each row's loss and pull are multiplied by its sample_weight"
     if schema.ones is not None:
         yield "X has a column of ones, whose weight is the bias, so b is 0"
     if not run.data.has_bias:

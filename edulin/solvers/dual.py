@@ -64,7 +64,8 @@ def _cholesky(G: Array, rounding: float) -> Array:
 
 def kernel_svm(problem: Problem) -> tuple[Weights, Array] | None:
     """The dual weights α·y and b, and α; or None if lam is 0 and nothing separates the data."""
-    if problem.has_bias and (found := _smo(problem)):
+    uses_all = problem.row_weights is None or problem.row_weights.all()
+    if problem.has_bias and uses_all and (found := _smo(problem)):
         return found, found[0] * problem.y + 0.0
     primal = primal_of(problem).problem
     solved = svm.soft_margin(primal) if problem.lam else svm.hard_margin(primal)
@@ -77,7 +78,7 @@ def _smo(problem: Problem) -> Weights | None:
     It soon finds which rows lie on the margin, but crawls where C is large. Then it gives None.
     """
     G, y, n = problem.X, problem.y, len(problem.y)
-    cost = 1 / (n * problem.lam) if problem.lam else np.inf
+    cost = problem.weighted(np.full(n, 1 / (n * problem.lam) if problem.lam else np.inf))
     lowest, highest = np.where(y > 0, 0, -cost), np.where(y > 0, cost, 0)
     w, errors, diagonal = np.zeros(n), y.copy(), G.diagonal().copy()  # errors = y − G·w
     cannot_rise, cannot_fall = np.where(y > 0, 0, -np.inf), np.where(y > 0, np.inf, 0)

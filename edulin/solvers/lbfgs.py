@@ -66,14 +66,14 @@ class Guess:
     def __init__(self, problem: Problem) -> None:
         self.problem, X, (n, d) = problem, problem.X, problem.X.shape
         self.means, self.curvature = np.ones(n) @ X / n * problem.has_bias, np.inf
-        self.is_diagonal = d > min(n, MOST_DIRECTIONS * (1 if np.any(problem.lam) else 2))
+        self.is_diagonal = d > min(n, MOST_DIRECTIONS * (1 if problem.is_penalised else 2))
 
     @cached_property
     def covariance(self) -> Array:
         X, n = self.problem.X, self.problem.X.shape[0]
         if not self.is_diagonal:
             return np.asarray(dense(X.T @ X) / n - np.outer(self.means, self.means))
-        if X.shape[1] > n and not np.any(self.problem.lam):  # so that we find the shortest weights
+        if X.shape[1] > n and not self.problem.is_penalised:  # so that we find the shortest weights
             return np.ones(X.shape[1])
         squares = (
             np.bincount(X.indices, X.data**2, X.shape[1]) if is_sparse(X) else (X * X).sum(axis=0)
@@ -88,6 +88,7 @@ class Guess:
             if rule.curvature
             else 1.0
         )
+        curvature *= 1 if self.problem.row_weights is None else self.problem.row_weights.mean()
         if self.curvature / 4 < curvature or (self.curvature < np.inf and not np.any(lam)):
             return
         self.curvature = curvature

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import EPSILON, Array, Weights, dense, slices
+from edulin.data.arrays import EPSILON, Array, Products, Weights, dense, is_sparse, slices
 from edulin.data.space import Space
 from edulin.data.whitening import whitened
 from edulin.problem import Problem
@@ -23,9 +23,11 @@ def apart(theta: Array) -> Weights:
     return theta[..., :-1], theta[..., -1][()]
 
 
-def weighted_gram(X: Array, weights: Array) -> Array:
+def weighted_gram(X: Any, weights: Array) -> Array:
     """Xᵀ·diag(weights)·X, a piece at a time so that the scaled rows stay in the cache."""
     d, roots = X.shape[1], np.sqrt(weights)[:, None]
+    if is_sparse(X):
+        return dense(X.T @ (X * weights[:, None]))
     gram = np.zeros((d, d))
     for part in slices(len(X), max(2**16 // (d + 1), 2 * d)):
         scaled = X[part] * roots[part]
@@ -36,12 +38,17 @@ def weighted_gram(X: Array, weights: Array) -> Array:
 def hessian(problem: Problem, curvatures: Array | float) -> Array:
     """mean(curvature·z·zᵀ) plus the penalty, given the loss's curvature in each row or in all."""
     X, (n, d) = problem.X, problem.X.shape
-    each, H = np.full(n, curvatures / n), np.zeros((d + 1, d + 1))
-    H[:d, :d] = weighted_gram(X, each) if np.ndim(curvatures) else dense(X.T @ X) * each[0]
+    if np.ndim(curvatures) or problem.row_weights is not None:
+        each = problem.weighted(np.full(n, curvatures / n))
+        gram, sums, total = weighted_gram(X, each), each @ X, each.sum()
+    else:
+        known = problem.products if problem.products and problem.products.X is X else Products(X)
+        (gram, sums), total = (part * (curvatures / n) for part in known.both), curvatures
+    H = np.zeros((d + 1, d + 1))
+    H[:d, :d] = gram
     H.flat[: d * (d + 2) : d + 2] += problem.lam
     if problem.has_bias:
-        H[d, :d] = H[:d, d] = each @ X
-        H[d, d] = each.sum()
+        H[d, :d], H[:d, d], H[d, d] = sums, sums, total
     return H
 
 
@@ -72,7 +79,7 @@ def top_curvature(problem: Problem) -> float:
     direction, value = np.random.default_rng(0).normal(size=d + 1), 0.0
     for _ in range(300):  # power iteration
         w, b = apart(direction)
-        s = (X @ w + b * problem.has_bias) / n
+        s = problem.weighted(X @ w + b * problem.has_bias) / n
         direction = joined(s @ X + problem.lam * w, s.sum() * problem.has_bias)
         previous, value = value, float(np.linalg.norm(direction))
         if abs(value - previous) <= 1e-7 * value:
@@ -90,18 +97,23 @@ def solve(matrix: Array, right: Array) -> Array:
     return np.asarray(np.linalg.solve(scaled, right / lengths) / lengths)
 
 
-def well_conditioned(problem: Problem, start: Array | None = None) -> tuple[Problem, Space, Array]:
-    """The problem in a space where systems lose few digits, that space, and the Hessian there
-    where the loss curves most. X is whitened only if it must be."""
-    space, curvature = Space(problem.X, problem.lam), problem.rule.max_curvature
-    n, d = problem.X.shape
+def well_conditioned(
+    problem: Problem, start: Weights | None = None
+) -> tuple[Problem, Space, Array | None]:
+    """The problem in a space where systems lose few digits, and that space. X is whitened only if
+    it must be. The third result is the Hessian at the start, if that came to light."""
+    problem = problem.without_idle_rows()
+    rule: Any = problem.rule
+    space, (n, d), (w, b) = Space(problem.X, problem.lam), problem.X.shape, start or problem.zeros()
     if d <= n:
-        H = hessian(problem, curvature)
+        is_even = rule.many_classes or not (w.any() or b)
+        H = hessian(
+            problem, rule.max_curvature if is_even else rule.curvature(problem.scores(w, b))
+        )
         if _is_well_conditioned(H if problem.has_bias else H[:d, :d]):
-            return problem, space, H
-    space = whitened(space, problem.has_bias, curvature, start=start)
-    problem = replace(problem, X=space.X, lam=space.lam)
-    return problem, space, hessian(problem, curvature)
+            return problem, space, None if rule.many_classes else H
+    space = whitened(space, problem.has_bias, rule.max_curvature, problem.row_weights, w)
+    return replace(problem, X=space.X, lam=space.lam), space, None
 
 
 def _is_well_conditioned(H: Array) -> bool:
@@ -115,6 +127,7 @@ def _is_well_conditioned(H: Array) -> bool:
 def least_squares(problem: Problem) -> Weights:
     """Where J's gradient is zero. J is a parabola, so one Newton step gets there."""
     problem, space, H = well_conditioned(problem)
+    H = hessian(problem, 1.0) if H is None else H
     theta = np.zeros(len(H))
     for _ in range(2):  # the second step mends the rounding of the first
         theta -= solve(H, joined(*problem.gradient(*apart(theta))))

@@ -9,6 +9,7 @@ import numpy as np
 from edulin.data.arrays import Array, Weights, dense, is_sparse
 from edulin.data.space import Space, centred
 from edulin.problem import Problem
+from edulin.solvers.lasso import proximal_newton
 from edulin.solvers.lbfgs import lbfgs
 from edulin.solvers.linear import well_conditioned
 from edulin.solvers.newton import Step, newton
@@ -23,7 +24,7 @@ def suits_newton(problem: Problem) -> bool:
     if unknowns > MOST_UNKNOWNS or (is_sparse(problem.X) and n * d > MOST_CELLS):
         return False
     # Only Newton's method can tell that there is no minimum, and on a parabola it needs one step.
-    return problem.rule.quadratic or n * unknowns**2 <= (3e8 if np.any(problem.lam) else 1e11)
+    return problem.rule.quadratic or n * unknowns**2 <= (3e8 if problem.is_penalised else 1e11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,8 @@ class Descent:
     hessian: Array | None = None  # at the start
 
     def steps(self) -> Iterator[Step]:
+        if self.problem.l1:
+            return proximal_newton(self.problem, *self.start)
         if self.by_newton:
             return newton(self.problem, *self.start, self.hessian)
         return lbfgs(self.problem, *self.start)
@@ -55,10 +58,28 @@ class Descent:
 
 def descent_for(problem: Problem, start: Weights | None = None) -> Descent:
     w, b = start or problem.zeros()
-    if not suits_newton(problem):
+    if problem.l1 or not suits_newton(problem):  # l1 is on the weights as they are, so only centre
+        problem = problem.without_idle_rows()
         space = Space(problem.X, problem.lam)
         space = centred(space) if problem.has_bias else space
-        return Descent(replace(problem, X=space.X), space, space.forward(w, b), by_newton=False)
-    problem, space, H = well_conditioned(replace(problem, X=dense(problem.X)), w)
-    is_known = not (w.any() or np.any(b) or problem.rule.many_classes)
-    return Descent(problem, space, space.forward(w, b), True, H if is_known else None)
+        return Descent(
+            replace(problem, X=space.X), space, space.forward(w, b), by_newton=bool(problem.l1)
+        )
+    problem = replace(problem, X=dense(problem.X))
+    if problem.is_penalised and not (w.any() or np.count_nonzero(b)):
+        w, b = _from_a_sample(problem)
+    problem, space, H = well_conditioned(problem, (w, b))
+    return Descent(problem, space, space.forward(w, b), True, H)
+
+
+def _from_a_sample(problem: Problem) -> Weights:
+    """Where there are very many rows, solving a few of them first saves most of the steps."""
+    (n, d), zeros = problem.X.shape, problem.zeros()
+    if n < 20_000 or n < 500 * d or problem.row_weights is not None:
+        return zeros
+    rows = np.linspace(0, n - 1, n // 12).astype(np.intp)
+    descent = descent_for(replace(problem, X=problem.X[rows], y=problem.y[rows]))
+    *_, last = descent.until(1e-3)
+    w, b = descent.space.back(last.w, last.b)
+    # The sample may have missed an outlier that these weights put far on the wrong side.
+    return (w, b) if problem.margins(problem.scores(w, b)).min() > -15 else zeros

@@ -27,7 +27,8 @@ class Step(NamedTuple):
 def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterator[Step]:
     """The steps from (w, b), until they are lost in rounding. H is the Hessian there, if known."""
     theta, s, drift = joined(w, b), problem.scores(w, b), 0.0
-    patience = 0.2 if problem.X.size > 1e6 else 1e-6  # keep a Hessian until the scores move so far
+    J: float | None = None
+    patience = 0.7 if problem.X.size > 1e6 else 1e-6  # keep a Hessian until the scores move so far
     for _ in range(MOST_STEPS):
         if H is None or drift > patience:
             H, drift = _hessian_at(problem, s), 0.0
@@ -36,11 +37,13 @@ def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterat
         moves, decrement = problem.scores(*apart(direction)), -float(np.vdot(direction, gradient))
         furthest, rate = float(abs(moves).max()) * problem.y.ndim, 1.0
         if furthest > 1:  # a step that moves no margin by more than 1 is sure to lower J
-            J = problem.objective(*apart(theta), s)
-            rate, _ = line_search(problem, theta, s, J, direction, moves, decrement, 1 / furthest)
+            J = problem.objective(*apart(theta), s) if J is None else J
+            rate, J = line_search(problem, theta, s, J, direction, moves, decrement, 1 / furthest)
+        else:
+            J = None
         theta, s, drift = theta + rate * direction, s + rate * moves, drift + rate * furthest
         yield Step(*apart(theta), s, rate, moves, decrement)
-        if furthest * drift < 1e-11 or decrement < 1e-30:  # which bounds what error is left
+        if furthest * drift < 1e-11 or decrement < (1e-20 if problem.X.size > 1e6 else 1e-30):
             return
 
 
@@ -95,7 +98,7 @@ def separating_line(problem: Problem) -> Weights | None:
         problem, rule=smooth_rule(problem.rule), X=dense(problem.X), lam=0.0, gram=None
     )
     smooth, space, H = well_conditioned(smooth)
-    for step in newton(smooth, *smooth.zeros(), None if many else H):
+    for step in newton(smooth, *smooth.zeros(), H):
         if separates(smooth, step):
             least = smooth.margins(step.s).min()
             return space.back(step.w / least, step.b / least)

@@ -59,8 +59,10 @@ def is_quick(problem: Problem) -> bool:
 def scale_of(problem: Problem) -> float:
     """What a difference in J is judged against: the J of a model that knows nothing."""
     rule, y = problem.rule, problem.y
-    centre = 0.0 if rule.classifies else y.mean()
-    knowing_nothing, zero = (rule.loss(np.full(y.shape, s), y).mean() for s in (centre, 0.0))
+    centre = 0.0 if rule.classifies else np.average(y, weights=problem.row_weights)
+    knowing_nothing, zero = (
+        problem.weighted(rule.loss(np.full(y.shape, s), y)).mean() for s in (centre, 0.0)
+    )
     return float(max(knowing_nothing, 1e-20 * zero))
 
 

@@ -1,6 +1,6 @@
 """The exact linear SVM, by a primal-dual interior-point method.
 
-With a = y·z for each row and C = 1/(n·lam), J is least where ½‖w‖² + C·Σξ is, subject to
+With a = y·z for each row and C = c/(n·lam), J is least where ½‖w‖² + Σ C·ξ is, subject to
 a·θ + ξ − 1 = t and t, ξ ≥ 0. At the optimum w = Σ α·y·x with 0 ≤ α ≤ C, α·t = 0 and
 (C − α)·ξ = 0. Newton steps drive those two products to 0 while all four factors stay positive.
 """
@@ -23,7 +23,8 @@ def hard_margin(problem: Problem) -> tuple[Weights, Array] | None:
         return None
     # Σα = ‖w‖² at the optimum, and any separating line bounds that. So no α reaches this C.
     cost = 2 * float(line[0] @ line[0]) or 1.0
-    return soft_margin(replace(problem, lam=1 / (len(problem.y) * cost)))
+    in_use = None if problem.row_weights is None else 1.0 * (problem.row_weights > 0)
+    return soft_margin(replace(problem, lam=1 / (len(problem.y) * cost), row_weights=in_use))
 
 
 def novikoff_bound(problem: Problem) -> float | None:
@@ -39,6 +40,10 @@ def novikoff_bound(problem: Problem) -> float | None:
 @np.errstate(all="ignore")
 def soft_margin(problem: Problem) -> tuple[Weights, Array]:
     """The minimum of J, and α for each row."""
+    if problem.row_weights is not None and not problem.row_weights.all():
+        alpha = np.zeros(len(problem.y))
+        weights, alpha[problem.row_weights > 0] = soft_margin(problem.without_idle_rows())
+        return weights, alpha
     space, (n, d) = Space(dense(problem.X), problem.lam), problem.X.shape
     space = centred(space) if problem.has_bias else space
     X, span = space.X, None
@@ -48,24 +53,24 @@ def soft_margin(problem: Problem) -> tuple[Weights, Array]:
     size, lam = total_length(X) / np.sqrt(n) or 1.0, np.max(problem.lam, initial=0) or 1.0
     A = X / size  # rows of length about 1
     A = (with_column(A, 1) if problem.has_bias else A) * problem.y[:, None]
-    penalised, cost = np.zeros(A.shape[1]), size**2 / (n * lam)
+    penalised, cost = np.zeros(A.shape[1]), problem.weighted(np.full(n, size**2 / (n * lam)))
     penalised[:d] = problem.lam / lam
     theta, alpha = _polish(A, penalised, cost, *_interior_point(A, penalised, cost))
     w = (theta[:d] if span is None else span @ theta[:d]) / size
     return space.back(w, theta[d] if problem.has_bias else 0.0), alpha / size**2
 
 
-def _interior_point(A: Array, penalised: Array, cost: float) -> tuple[Array, Array, Array]:
+def _interior_point(A: Array, penalised: Array, cost: Array) -> tuple[Array, Array, Array]:
     """θ, the slacks (t, ξ) and their dual variables (α, C − α), very near the optimum."""
     theta, slacks, duals = (
         np.zeros(A.shape[1]),
         np.ones((2, len(A))),
-        np.full((2, len(A)), cost / 2),
+        np.array([cost / 2, cost / 2]),
     )
     slacks[1] = 2
     for _ in range(200):
         gap = np.vdot(slacks, duals)
-        if gap < 1e-15 * (penalised @ theta**2 / 2 + cost * slacks[1].sum()):
+        if gap < 1e-15 * (penalised @ theta**2 / 2 + cost @ slacks[1]):
             break
         moves = _newton_step(A, penalised, theta, slacks, duals, gap)
         if not all(np.isfinite(move).all() for move in moves):
@@ -107,7 +112,7 @@ def _room(slacks: Array, duals: Array, d_slacks: Array, d_duals: Array) -> float
 
 
 def _polish(
-    A: Array, penalised: Array, cost: float, theta: Array, slacks: Array, duals: Array
+    A: Array, penalised: Array, cost: Array, theta: Array, slacks: Array, duals: Array
 ) -> tuple[Array, Array]:
     """Now that it is clear which rows lie on the margin, put them exactly there."""
     outside, inside = slacks[0] > duals[0] / duals[0].max(), slacks[1] > duals[1] / cost
@@ -115,7 +120,7 @@ def _polish(
         guess = np.where(outside, 0.0, np.where(inside, cost, duals[0]))
         exact, alpha = _on_the_margin(A, penalised, theta, guess, ~(outside | inside))
         margins, tiny = A @ exact, 1e-11 * alpha.max()
-        if max(-alpha.min(), alpha.max() - cost) > tiny:  # it was not so clear: sort again
+        if max(-alpha.min(), (alpha - cost).max()) > tiny:  # it was not so clear: sort again
             outside, inside = outside | (alpha < -tiny), inside | (alpha > cost + tiny)
         elif (wrong := np.where(outside, 1 - margins, inside * (margins - 1)) > 1e-9).any():
             outside, inside = outside & ~wrong, inside & ~wrong

@@ -64,11 +64,11 @@ def take_steps(
 ) -> tuple[Array, Any, Array | None]:
     """The weights after a stretch of steps, and the pulls where each step has one row."""
     problem, X, w = run.problem, rows_for(run), w.copy()
-    pull, y, lam = problem.rule.pull, problem.y, penalty_for(X, problem.lam)
+    (pull, y), lam = problem.for_loop, penalty_for(X, problem.lam)
     if rows is None or not run.order.is_one_row:
         b = loop.batch(pull, X, y, w, b, lam, steps_of(run, done, rows, rates))
         return X.weights(w), b, None
-    pulls = np.empty((len(rows), *y.shape[1:]))
+    pulls = np.empty((len(rows), *problem.y.shape[1:]))
     plain = _first_for_block(run, rows, rates) if kernels else len(rows)
     b = loop.stochastic(
         pull, X, y, w, b, lam, steps_of(run, done, rows[:plain], rates[:plain]), pulls

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 
 from edulin.data.advice import Message, Spelling, option
-from edulin.data.arrays import is_sparse, squared_lengths
+from edulin.data.arrays import is_sparse
 from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.show.layout import counted, figure
@@ -17,7 +17,7 @@ from edulin.solvers.optimum import is_quick
 from edulin.solvers.svm import novikoff_bound
 from edulin.training import budgets
 from edulin.training.descent import take_steps
-from edulin.training.picks import logistic_error_rate
+from edulin.training.picks import logistic_mistakes
 from edulin.training.run import Outcome, Run
 from edulin.training.schedules import Pegasos
 from edulin.training.stopping import furthest, is_near, seeks_optimum
@@ -76,13 +76,16 @@ def _has_risen(run: Run, first: float, last: float) -> bool:
 
 
 def _logistic_does_better(run: Run, end: Outcome) -> bool:
-    """On skewed columns even the best hinge loss can classify worse than the logistic loss."""
+    """Even the best hinge loss can classify worse than the logistic loss."""
     problem, n = run.problem, run.order.n
-    is_picked_svm = "lam" in run.settings.picked and not problem.is_dual
+    is_picked_svm = (
+        "lam" in run.settings.picked and not problem.is_dual and problem.row_weights is None
+    )
     if not is_picked_svm or is_sparse(problem.X) or not is_quick(problem):
         return False
-    error_rate, by_more_than_luck = problem.error_rate(problem.scores(end.w, end.b)), 0.01 + 5 / n
-    return bool(error_rate > max(by_more_than_luck + logistic_error_rate(problem), 0.02))
+    ours, theirs = problem.margins(problem.scores(end.w, end.b)) <= 0, logistic_mistakes(problem)
+    by_luck = np.sqrt(np.count_nonzero(ours != theirs))  # as the spread of that many coin tosses
+    return bool(ours.sum() - theirs.sum() > max(0.01 * n + 5, by_luck) and ours.mean() > 0.02)
 
 
 def _is_picked(run: Run) -> bool:
@@ -109,7 +112,7 @@ def stable_lr(run: Run) -> float:
     if run.order.uses_all_rows:
         return 2 / (top_curvature(problem) * run.rows_summed or 1e-300)
     together = (1 - 1 / size) * top_curvature(replace(problem, lam=0.0)) if size > 1 else 0
-    alone = (squared_lengths(problem.X).max() + problem.has_bias) / size
+    alone = run.lengths.max() / size
     return 2 / (float(alone + together + np.max(problem.lam, initial=0)) or 1e-300)
 
 
@@ -130,7 +133,7 @@ def advice(run: Run, end: Outcome, trouble: Trouble) -> Message:
         )
         logistic = Spelling("train_logistic", "the rule logistic")
         return Message(
-            cause, "as it can on skewed columns. Use ", logistic, ", or take logarithms."
+            cause, "as it can where classes overlap much or columns are skewed. Use ", logistic, "."
         )
     if trouble is Trouble.TEST_NOT_MET:
         test = option("tol" if run.settings.tol else "target_loss")
@@ -209,7 +212,7 @@ def _outlook(run: Run) -> Message:
         through = "" if run.data.has_bias else " through 0"
         return Message(f"No line{through} separates these data; ", POCKET, ".")
     is_novikoffs = not (run.start[0].any() or np.any(run.start[1]) or callable(run.settings.lr))
-    if not is_novikoffs or run.problem.rule.many_classes:
+    if not is_novikoffs or run.data.row_weights is not None or run.problem.rule.many_classes:
         return Message("The data are separable; ", _longer(run), ".")
     bound = novikoff_bound(
         run.problem if not run.problem.is_dual else primal_of(run.problem).problem

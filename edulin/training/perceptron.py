@@ -24,6 +24,7 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     problem, order, n = run.problem, run.order, run.order.n
     budget, most_visits = run.most_steps, run.most_visits
     visits, log = Visits(order, run.seed), LogWriter(run.start)
+    pull, targets = problem.for_loop
     from_the_top = order.name == "first"  # after each update, begin again at row 0
     seen, last_news, length = 0, 0, 512
 
@@ -34,9 +35,9 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
         rows = np.arange(stop - seen) if from_the_top else visits.rows(seen, stop)
         (w, b), done, updates = log.last, log.steps, list[Update]()
         w, most = w.copy(), 1 if from_the_top else budget - done
-        X, y, rates = take_rows(problem.X, rows), problem.y[rows], _rates_after(run, done)
+        X, y, rates = take_rows(problem.X, rows), targets[rows], _rates_after(run, done)
         visited = rows_of(X) if not problem.is_dual else _VisitedGramRows(X, rows)
-        b = scan(problem.rule.pull, visited, y, w, b, seen, rates, run.ties, updates, most)
+        b = scan(pull, visited, y, w, b, seen, rates, run.ties, updates, most)
         if not np.isfinite(run.ties.error(w, b, 0)).all():  # the scores overflow
             return Record(run, log.close(), "diverged")
         if updates:
@@ -79,7 +80,7 @@ def _rates_after(run: Run, done: int) -> Callable[[int], tuple[float, float]]:
 def separates(problem: Problem, ties: Ties, w: Array, b: Any) -> Any:
     """Does no row pull? With a first axis for many models, an answer for each."""
     s = problem.exact_scores(*ties.tidy(w, b), longest=float(np.linalg.norm(ties.peaks)))
-    pulls = problem.rule.pull(s, problem.targets(s))
+    pulls = problem.weighted(problem.rule.pull(s, problem.targets(s)))
     return ~pulls.any(axis=(0, -1)[: problem.y.ndim])
 
 

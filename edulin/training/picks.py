@@ -18,7 +18,7 @@ from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.solvers.linear import top_curvature
 from edulin.solvers.newton import smooth_rule
-from edulin.solvers.optimum import best_weights
+from edulin.solvers.optimum import best_weights, scale_of
 from edulin.training.orders import Order
 from edulin.training.schedules import Falling, Schedule, Searched
 from edulin.training.settings import Settings
@@ -58,10 +58,10 @@ def dense_if_small(X: Matrix) -> Matrix:
     return dense(X) if is_sparse(X) and d <= n and n * d <= max(SMALL, 4 * X.size) else X
 
 
-def logistic_error_rate(problem: Problem) -> float:
-    """The training error of the exact logistic fit, for dense X."""
+def logistic_mistakes(problem: Problem) -> Array:
+    """The rows that the exact logistic fit gets wrong."""
     logistic = replace(problem, rule=rules.logistic)
-    return float(logistic.error_rate(logistic.scores(*best_weights(logistic, 1e-7))))
+    return logistic.margins(logistic.scores(*best_weights(logistic, 1e-7))) <= 0
 
 
 def _columns_to_whiten(X: Matrix) -> Array:
@@ -71,7 +71,8 @@ def _columns_to_whiten(X: Matrix) -> Array:
 
 
 def _usual_penalty(data: Data) -> float:
-    return min(0.5 / len(data.y), 0.01)  # C = 2
+    mean_weight = 1.0 if data.row_weights is None else float(data.row_weights.mean())
+    return mean_weight * min(0.5 / len(data.y), 0.01)  # C = 2
 
 
 def _svm_penalty(data: Data, standardize: bool) -> float:
@@ -81,10 +82,17 @@ def _svm_penalty(data: Data, standardize: bool) -> float:
     if not together.any():
         return lam
     space = standardized(Space(X, 0.0), data.has_bias) if standardize else Space(X, 0.0)
-    problem = Problem(rules.logistic, dense(space.X[:, together]), data.y, 0.0, data.has_bias)
+    problem = Problem(
+        rules.logistic,
+        dense(space.X[:, together]),
+        data.y,
+        0.0,
+        data.has_bias,
+        row_weights=data.row_weights,
+    )
     w, b = best_weights(problem, precision=1e-5)
     w = w / max((data.y * problem.scores(w, b)).min(), 1)  # a margin of 1 is enough
-    return float(f"{min(lam, 0.001 / (w @ w or 1e-300)):.2g}")
+    return float(f"{min(lam, 0.001 * scale_of(problem) / np.log(2) / (w @ w or 1e-300)):.2g}")
 
 
 def preconditioned(space: Space, rule: Rule, data: Data, start: Array) -> Space:
@@ -98,18 +106,22 @@ def preconditioned(space: Space, rule: Rule, data: Data, start: Array) -> Space:
 
 
 def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Space:
-    white = whitened(space, data.has_bias, _curvature(rule), start=start)
+    white = whitened(space, data.has_bias, _curvature(rule), data.row_weights, start)
     if not rule.classifies:
         return white
     # A row far on its own side does not bend J, however far out it lies. So it counts for less.
-    logistic = Problem(smooth_rule(rule), white.X, data.y, white.lam, data.has_bias)
+    logistic = Problem(
+        smooth_rule(rule), white.X, data.y, white.lam, data.has_bias, row_weights=data.row_weights
+    )
     margins = logistic.margins(logistic.scores(*best_weights(logistic, precision=1e-7)))
     row_weights = 1 / (1 + np.maximum(margins, 0) / max(np.median(abs(margins)), 1)) ** 2
-    return whitened(space, data.has_bias, _curvature(rule), row_weights, start)
+    return whitened(space, data.has_bias, _curvature(rule), logistic.weighted(row_weights), start)
 
 
 def looks_at_y(settings: Settings, data: Data) -> bool:
     """Would other targets for the same X get other picks or coordinates?"""
+    if isinstance(settings.sample_weight, str) and "lr" in settings.picked:
+        return True
     picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
     return bool(
         picks_from_y and not data.schema.kernel and _columns_to_whiten(dense_if_small(data.X)).any()
@@ -133,7 +145,8 @@ def pick_schedule(problem: Problem, order: Order, budget: int | None) -> Schedul
     # A row's step moves its own score by lr·pull·‖x‖², so it does not overshoot while lr is under
     # 1/(curvature·‖x‖²). A whitened row has ‖x‖² ≤ n unless it is an outlier that counts for less.
     lengths = row_lengths(problem)
-    typical = float(np.minimum(lengths, max(order.n, np.median(lengths))).mean()) or 1.0
+    clipped = np.minimum(lengths, max(order.n, np.median(lengths)))
+    lengths, typical = problem.weighted(lengths), float(problem.weighted(clipped).mean()) or 1.0
     bend = typical / order.batch_size
     if order.batch_size > 1 and problem.is_dual:
         bend = typical

@@ -78,7 +78,7 @@ def steps_of(run: Run, done: int, rows: Array | None, rates: Array) -> loop.Step
 
 def replay(run: Run, X: Rows, w: Array, b: Any, steps: loop.Steps, pulls: Any) -> Iterator[Any]:
     """Take steps again, changing w in place. Gives b after each."""
-    problem, lam = run.problem, penalty_for(X, run.problem.lam)
+    (pull, y), lam = run.problem.for_loop, penalty_for(X, run.problem.lam)
     if run.order.is_one_row:
         for (i, lr, bias_lr), p in zip(
             steps, pulls.tolist() if pulls.ndim == 1 else pulls, strict=True
@@ -87,7 +87,7 @@ def replay(run: Run, X: Rows, w: Array, b: Any, steps: loop.Steps, pulls: Any) -
             yield b
     else:
         for step in steps:
-            b = loop.batch(problem.rule.pull, X, problem.y, w, b, lam, [step])
+            b = loop.batch(pull, X, y, w, b, lam, [step])
             yield b
 
 

@@ -79,15 +79,15 @@ class Run:
 
     @cached_property
     def lengths(self) -> Array:
-        """‖x‖² for each row, with the bias' 1."""
-        return picks.row_lengths(self.problem)
+        """‖x‖² for each row, with the bias' 1, times the row's weight."""
+        return self.problem.weighted(picks.row_lengths(self.problem))
 
     @cached_property
     def ties(self) -> Ties:
         peaks = column_peaks(self.problem.X)
-        return Ties(
-            self.schedule(1), peaks, peaks if not self.problem.is_dual else np.ones(len(peaks))
-        )
+        moves = np.ones(len(peaks)) if self.problem.is_dual else peaks
+        heaviest = 1.0 if self.data.row_weights is None else self.data.row_weights.max()
+        return Ties(self.schedule(1) * heaviest, peaks, moves)
 
     @property
     def longest_stretch(self) -> int:
@@ -100,7 +100,7 @@ class Run:
         )
 
     def with_targets(self, data: Data) -> "Run":
-        problem = replace(self.problem, y=data.y)
+        problem = replace(self.problem, y=data.y, row_weights=data.row_weights)
         return replace(self, data=data, problem=problem, optimum=Optimum(problem))
 
 
@@ -133,7 +133,7 @@ def prepare(given: Settings, data: Data) -> Run:
 
 def problem_of(rule: Rule, data: Data, space: Space) -> Problem:
     gram = space.X if data.schema.kernel else None
-    return Problem(rule, space.X, data.y, space.lam, data.has_bias, gram)
+    return Problem(rule, space.X, data.y, space.lam, data.has_bias, gram, data.row_weights)
 
 
 def _with_rate(given: Settings, data: Data) -> Settings:
@@ -181,7 +181,7 @@ def start_of(settings: Settings, data: Data) -> Weights:
         shapes = f" has shape {w.shape} and the bias {np.shape(b)}, {wanted}"
         remedy = "Give one weight for each column, and the bias as "
         raise ValueError(Message(option("w_init"), shapes, remedy, option("b_init"), "."))
-    if np.any(b) and (not data.has_bias or data.schema.ones is not None):
+    if np.count_nonzero(b) and (not data.has_bias or data.schema.ones is not None):
         words = " was given, but no bias is fitted apart from the weights. Leave it out, or pass "
         raise ValueError(Message(option("b_init"), words, option("fit_intercept", True), "."))
     return data.schema.take_out_bias(w, np.full(classes, b) if classes else b)

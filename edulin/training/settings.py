@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, read_only
-from edulin.data.inputs import Data, read_data, read_numbers
+from edulin.data.inputs import Data, read_data, read_numbers, read_row_weights
 from edulin.data.values import flag, invalid, is_real, number, one_of, read_seed, whole
 from edulin.features.maps import FeatureMap, as_map
 from edulin.rules import PERCEPTRONS, Rule
@@ -60,6 +60,10 @@ class Option(NamedTuple):
 OPTIONS = {
     "lr": Option(_rate, "the learning rate; leave it out and edulin picks the settings"),
     "lam": Option(number, "the penalty: J = mean loss + (lam/2)*|w|^2"),
+    "l1": Option(number, "adds l1*sum(|w|) to J, which sets some weights to exactly 0"),
+    "sample_weight": Option(
+        read_row_weights, 'a number for each row, which multiplies its loss and pull; or "balanced"'
+    ),
     "features": Option(as_map, "a map from edulin.features, or a function of X, to train on"),
     "order": Option(
         _order,
@@ -98,6 +102,7 @@ OTHER_NAMES = {
     "epochs": ("n_epochs", "num_epochs", "epoch"),
     "seed": ("random_state", "random_seed", "rng"),
     "order": ("shuffle",),
+    "sample_weight": ("class_weight", "weights", "sample_weights"),
     "features": ("kernel", "degree", "gamma"),
     "fit_intercept": ("bias", "intercept"),
     "progress": ("verbose",),
@@ -142,6 +147,8 @@ class Settings:
     method: Method
     lr: Rate | None = None
     lam: float | None = None
+    l1: float | None = None
+    sample_weight: Any = None
     features: FeatureMap | None = None
     order: Any = None
     ties: str | None = None
@@ -178,7 +185,10 @@ class Settings:
         return bool(self.tol) or self.target_loss is not None
 
     def read(self, X: Any, y: Any, classes: Array | None = None) -> Data:
-        return read_data(X, y, self.rule, self.fit_intercept, self.features, classes)
+        data = read_data(X, y, self.rule, self.fit_intercept, self.features, classes)
+        return (
+            data if self.sample_weight is None else replace(data, sample_weight=self.sample_weight)
+        )
 
     def as_options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.method.options}

@@ -1,6 +1,7 @@
 """An exact solver from start to end."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -35,9 +36,15 @@ class NoSolution(ValueError):
 
 
 def _problem(settings: Settings, data: Data) -> Problem:
-    if settings.rule.classifies and data.has_bias and (data.y == data.y[0]).all():
+    y = data.y if data.row_weights is None else data.y[data.row_weights > 0]
+    if settings.rule.classifies and data.has_bias and (y == y[0]).all():
         raise NoSolution("y has only one class, so no bias is the best. Give examples of both.")
-    return problem_of(settings.rule, data, Space(data.X, settings.lam or 0.0))
+    if settings.l1 and data.schema.kernel:
+        raise ValueError(
+            Message("A kernel has no weights for l1 to act on. Use ", option("lam"), ".")
+        )
+    problem = problem_of(settings.rule, data, Space(data.X, settings.lam or 0.0))
+    return replace(problem, l1=settings.l1 or 0.0, products=data.products)
 
 
 @np.errstate(all="ignore")
@@ -51,15 +58,23 @@ def regression_weights(settings: Settings, data: Data) -> Weights:
 
 
 def _least_squares(problem: Problem) -> Weights:
-    if suits_newton(problem):
+    if suits_newton(problem) and not problem.l1:
         return least_squares(replace(problem, X=dense(problem.X)))
     descent = descent_for(problem)
     (w, b), steps = descent.start, 0
-    for step in islice(descent.until(1e-6 * PRECISION * scale_of(problem)), MOST_STEPS):
+    for step in islice(_steps(descent, 1e-6 * PRECISION), MOST_STEPS):
         w, b, steps = step.w, step.b, steps + 1
     if steps == MOST_STEPS:
         _warn_unfinished()
     return descent.space.back(w, b)
+
+
+def _steps(descent: Descent, precision: float) -> Iterator[Step]:
+    return (
+        descent.steps()
+        if descent.by_newton
+        else descent.until(precision * scale_of(descent.problem))
+    )
 
 
 def _warn_unfinished() -> None:
@@ -121,12 +136,11 @@ def record_of_descent(settings: Settings, data: Data) -> Record:
 def _follow(descent: Descent, settings: Settings, keep_all: bool) -> tuple[Log, str]:
     problem, last = descent.problem, descent.start
     kept, rates, reason = {0: last}, list[float](), "tolerance"
-    steps = descent.steps() if descent.by_newton else descent.until(PRECISION * scale_of(problem))
-    for step in steps:
+    for step in _steps(descent, PRECISION):
         if len(rates) == (MOST_STEPS if settings.max_iter is None else settings.max_iter):
             reason = "budget"
             break
-        if settings.max_iter is None and not np.any(problem.lam):
+        if settings.max_iter is None and not (problem.is_penalised or problem.l1):
             _require_a_minimum(problem, step)
         move = descent.space.back(step.w - last[0], step.b - last[1]) if settings.tol else None
         last = step.w, step.b

@@ -46,6 +46,7 @@ def is_near(run: Run, w: Array, b: Any, steps: int) -> bool:
         return False
     # On data that a line barely separates, J creeps on towards 0 long after the score is final.
     settles = near == furthest(run) and run.problem.rule.classifies and not run.settings.lam
+    settles = settles and run.problem.row_weights is None
     if settles and run.problem.error_rate(run.problem.scores(w, b)) <= 0.02:
         return True
     return run.optimum.distance(w, b, enough) <= enough

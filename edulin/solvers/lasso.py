@@ -1,0 +1,80 @@
+"""J with l1·‖w‖₁ added, by Newton's method on the weights that are not 0.
+
+At the minimum, the slope of J's smooth part is −l1·sign(w) for each weight that is not 0, and is at
+most l1 in size for each one that is.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from edulin.data.advice import Message, option
+from edulin.data.arrays import Array
+from edulin.problem import Problem
+from edulin.solvers.linear import apart, hessian, joined, solve
+from edulin.solvers.newton import MOST_STEPS, Step, line_search
+
+MOST_NONZERO = 4000
+
+
+def proximal_newton(problem: Problem, w: Array, b: Any) -> Iterator[Step]:
+    """Each step goes to the exact minimum of the l1 term plus the parabola that fits the rest."""
+    rule: Any = problem.rule
+    theta, s, l1 = joined(w, b), problem.scores(w, b), problem.l1
+    J, known = problem.objective(w, b, s), np.zeros(0, np.intp)
+    for _ in range(MOST_STEPS):
+        w, gradient = theta[:-1], joined(*problem.gradient(*apart(theta), s))
+        # Work on the weights in use, and on those that most want to leave 0.
+        wish = np.where(w != 0, np.inf, abs(gradient[:-1]))
+        if np.count_nonzero(w) > MOST_NONZERO:
+            words = f"Over {MOST_NONZERO:,} weights are not 0, which is the limit. Raise "
+            raise ValueError(Message(words, option("l1"), "."))
+        columns = np.sort(
+            np.argsort(-wish)[: min(2 * np.count_nonzero(w) + 100, (wish > l1).sum())]
+        )
+        if rule.quadratic and len(known) and np.isin(columns, known).all():
+            return  # J is that parabola, and the last step had all these weights to move
+        part, known = replace(problem, X=problem.X[:, columns]), np.append(columns, len(w))
+        H = hessian(part, rule.max_curvature if rule.quadratic else rule.curvature(s))
+        direction = np.zeros(len(theta))
+        direction[known] = _lowest(H, gradient[known], theta[known], l1) - theta[known]
+        fall = -direction @ gradient - l1 * (abs(w + direction[:-1]).sum() - abs(w).sum())
+        moves, rate = problem.scores(*apart(direction)), 1.0
+        if abs(moves).max() > 1 and not rule.quadratic:
+            J = problem.objective(*apart(theta), s)
+            rate, _ = line_search(
+                problem, theta, s, J, direction, moves, fall, 1 / abs(moves).max()
+            )
+        theta, s = theta + rate * direction, s + rate * moves
+        yield Step(*apart(theta), s, rate, moves, float(fall))
+        if not rule.quadratic and abs(moves).max() < 1e-7:
+            return
+
+
+def _lowest(H: Array, slope: Array, theta: Array, l1: float) -> Array:
+    """The minimum of the l1 term plus a parabola with this Hessian, and this slope at θ.
+
+    Guess each weight's sign. Then the l1 term is linear, and one linear system gives the minimum.
+    If a weight would change sign on the way there, stop where it is 0 and take it out.
+    """
+    theta, is_weight = theta.copy(), np.arange(len(theta)) < len(theta) - 1
+    for _ in range(100 + len(theta)):
+        entering = is_weight & (theta == 0) & (abs(slope) > l1 * (1 + 1e-10))
+        signs = np.where(entering, -np.sign(slope), np.sign(theta)) * is_weight
+        start = theta
+        while True:
+            free, step = (signs != 0) | ~is_weight, np.zeros(len(theta))
+            step[free] = -solve(H[np.ix_(free, free)], (slope + l1 * signs)[free])
+            crossing = signs * (theta + step) < 0
+            if not crossing.any():
+                theta, slope = theta + step, slope + H @ step
+                break
+            room = np.where(crossing, -theta / np.where(crossing, step, 1), np.inf)
+            step = np.where(room == room.min(), -theta, room.min() * step)
+            theta, slope, signs = theta + step, slope + H @ step, signs * (room > room.min())
+        waiting = is_weight & (theta == 0) & (abs(slope) > l1 * (1 + 1e-10))
+        if not waiting.any() or np.array_equal(theta, start):
+            break
+    return theta
