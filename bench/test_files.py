@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas
 from harness import Races, corpus, data, same, scratch
 
 import edulin
@@ -53,6 +54,16 @@ def table(delimiter):
     )
 
 
+@cache
+def mixed_table():
+    rng, path = np.random.default_rng(0), Path(scratch.name, "mixed.csv")
+    n = 1_000_000
+    age = np.where(rng.random(n) < 0.1, np.nan, rng.integers(90, size=n))
+    columns = {"age": age, "fare": rng.random(n).round(4), "town": rng.choice(["a", "b", "c"], n)}
+    pandas.DataFrame(columns | {"y": rng.integers(2, size=n)}).to_csv(path, index=False)
+    return lambda: edulin.load_table(path).columns[0], lambda: pandas.read_csv(path)["age"], same
+
+
 for estimator in ("LinearSVC", "SGDClassifier"):
     races.add(
         "18 news topics, file to score, as a whole process",
@@ -62,4 +73,5 @@ for estimator in ("LinearSVC", "SGDClassifier"):
         estimator,
     )
 races.add("`load_table`, 1,000,000 × 5", "`numpy.loadtxt`", 0.5, table, ",")
+races.add("`load_table`, 1,000,000 × 4 with text and gaps", "`pandas.read_csv`", 1, mixed_table)
 test_race = races.as_test()

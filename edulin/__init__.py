@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from edulin import datasets, features, metrics, rules, text, theory
 from edulin.checking import check
+from edulin.data.table import Table
 from edulin.exact import solve_logistic, solve_regression, solve_softmax, solve_svm
 from edulin.experiments.many import repeat, sweep
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.experiments.runs import Runs
 from edulin.experiments.validation import cross_validate
 from edulin.files.tables import load_table
-from edulin.model import Model
+from edulin.model import Model, load_model
 from edulin.rules import Rule
 from edulin.trace import Trace
 from edulin.trainers import (
@@ -37,11 +38,13 @@ __all__ = [
     "Model",
     "Rule",
     "Runs",
+    "Table",
     "Trace",
     "check",
     "cross_validate",
     "datasets",
     "features",
+    "load_model",
     "load_table",
     "metrics",
     "one_vs_rest",

@@ -22,10 +22,12 @@ from edulin.data.inputs import (
 )
 from edulin.data.row_weights import weights_for
 from edulin.data.values import number, one_of
+from edulin.files import model_file
+from edulin.files.reading import PathLike
 from edulin.problem import Problem, class_numbers_of
 from edulin.rules import Rule
 from edulin.show.layout import html
-from edulin.show.weights import described, weights_grid
+from edulin.show.weights import about_the_data, described, weights_grid
 
 RULES = {
     rule.name: rule
@@ -92,7 +94,9 @@ class Model:
 
     def _keep(self, w: Array, b: Any, rule: Rule, schema: Schema, **more: Any) -> None:
         b = np.array(b) if np.ndim(b) else float(b)
-        self.__setstate__({"w": np.array(w), "b": b, "rule": rule, "schema": schema} | more)
+        self.__setstate__(
+            {"w": np.array(w, order="C"), "b": b, "rule": rule, "schema": schema} | more
+        )
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"{name} cannot be changed. Make a new one: edulin.Model(w, b, rule).")
@@ -199,6 +203,10 @@ class Model:
         in_w, in_b = problem.gradient(w, b, problem.exact_scores(w, b))
         return self.schema.put_back_bias(in_w, in_b)[0], in_b if np.ndim(in_b) else float(in_b)
 
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, for `edulin.load_model`. A trace's steps are not kept."""
+        model_file.write(path, self.w, self.b, self.rule, self.schema)
+
     @property
     def weights_and_bias(self) -> Weights:
         """w and b as the rule sees them, where the weight of a column of ones is b."""
@@ -221,4 +229,11 @@ class Model:
 
     def _repr_html_(self) -> str:
         title = f"Linear model with the {self.rule.name} loss"
-        return html([title], weights_grid(self.w, self.b, self.schema))
+        return html(
+            [title, *about_the_data(self.schema)], weights_grid(self.w, self.b, self.schema)
+        )
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a file that `Model.save` wrote. The model predicts just the same, and no code is run."""
+    return Model.of(*model_file.read(path))

@@ -11,6 +11,7 @@ where pull is minus the slope of the loss in s. That descends J = mean loss + (l
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Rule:
     quadratic: bool = False  # J is a parabola, so too large a rate is sure to blow up
     zero_is_positive: bool = True  # which class a score of 0 predicts
     many_classes: bool = False  # s and y have a last axis for the classes, and y is 0 or 1
+    each_class: "Rule | None" = None  # the two-class rule behind `against_the_rest`
 
     def __repr__(self) -> str:
         return f"Rule({self.name!r})"
@@ -240,3 +242,33 @@ multiclass_perceptron = Rule(
     max_curvature=0,
     many_classes=True,
 )
+
+
+# Or each class learns on its own, with a rule for two classes: itself as +1 and the rest as −1.
+
+
+def against_the_rest(rule: Rule) -> Rule:
+    return Rule(
+        rule.name,
+        partial(_summed_loss, rule),
+        partial(_own_pulls, rule),
+        classifies=True,
+        probability=partial(_shared_out, rule.probability) if rule.probability else None,
+        many_classes=True,
+        each_class=rule,
+    )
+
+
+def _summed_loss(rule: Rule, s: Array, y: Array) -> Any:
+    return rule.loss(s, 2 * y - 1).sum(axis=-1)
+
+
+def _own_pulls(rule: Rule, s: Array, y: Array) -> Any:
+    return rule.pull(s, 2 * y - 1)
+
+
+def _shared_out(probability: Callable[[Array], Array], s: Array) -> Array:
+    """Each class's own probability, scaled so that they add up to 1."""
+    far_below = np.minimum(s.max(axis=-1, keepdims=True) + 100, 0)  # there only differences matter
+    own = probability(s - far_below)[..., 1]
+    return np.asarray(own / own.sum(axis=-1, keepdims=True))

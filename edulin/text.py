@@ -21,24 +21,30 @@ from edulin.files.topics import load_topics
 __all__ = ["BagOfWords", "load_topics", "tokenize", "top_words"]
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_HAN_RUN, _PIECE = re.compile(f"[{_HAN}]+"), re.compile(f"([{_HAN}]+)|([^\\W{_HAN}]+|\\S)")
+_NOT_HAN, _PIECE = re.compile(f"[^{_HAN}\\s]+"), re.compile(f"([{_HAN}]+)|([^\\W{_HAN}]+|\\S)")
 
 
 def tokenize(text: str) -> list[str]:
-    """The words between spaces; or, where Chinese is unsegmented, its characters and their pairs.
+    """The words of one text, as `BagOfWords` would find them if this were its only text.
 
     >>> tokenize("我 爱 猫"), tokenize("新款手机")
     (['我', '爱', '猫'], ['新', '款', '手', '机', '新款', '款手', '手机'])
     """
-    text = text.lower()
-    words = text.split()
-    if len(words) > 1 and len(text) <= 5 * len(words) and not text.isascii():
-        return words
-    runs = _HAN_RUN.findall(text)
-    if len(words) > 1 and runs and sum(map(len, runs)) <= min(4 * len(runs), 5 * len(words)):
-        return words
+    return text.lower().split() if is_segmented([text]) else _pieces(text.lower())
+
+
+def is_segmented(texts: Sequence[str]) -> bool:
+    """Are these Chinese, with spaces between words? A word averages at most four characters."""
+    some = texts[:: 1 + len(texts) // 500]
+    words = _NOT_HAN.sub("", " ".join(some)).split()
+    is_chinese = 4 * len(words) > sum(len(text.split()) for text in some) > len(some)
+    return is_chinese and sum(map(len, words)) <= 4 * len(words)
+
+
+def _pieces(text: str) -> list[str]:
+    """Words and punctuation marks; and of Chinese, the characters and their pairs."""
     tokens = []
-    for run, other in _PIECE.findall(text):
+    for run, other in _PIECE.findall(text.replace("’", "'")):
         tokens += [other] if other else [*run, *map("".join, pairwise(run))]
     return tokens
 
@@ -46,8 +52,10 @@ def tokenize(text: str) -> list[str]:
 class BagOfWords(FeatureMap):
     """Turns each text into a row with a column for each word of the training texts.
 
-    `stop_words` is a list, or a file with one on each line. A word that the training texts use
-    fewer than `min_count` times is dropped. `weighting` is "counts", or "tfidf": counts times
+    `stop_words` is a list, or a file with one on each line in `stop_words_encoding`. A word that
+    the training texts use fewer than `min_count` times is dropped.
+
+    `weighting` is "counts"; "binary", which is 1 for a word that occurs; or "tfidf": counts times
     1 + ln((1 + texts)/(1 + texts with the word)), with each row then scaled to length 1.
     """
 
@@ -55,18 +63,23 @@ class BagOfWords(FeatureMap):
         self,
         *,
         stop_words: Iterable[str] | PathLike | None = None,
+        stop_words_encoding: str | None = None,
         min_count: int = 1,
         weighting: str = "tfidf",
         tokenizer: Callable[[str], Iterable[str]] | None = None,
     ) -> None:
         super().__init__(
-            stop_words=stop_words, min_count=min_count, weighting=weighting, tokenizer=tokenizer
+            stop_words=stop_words,
+            stop_words_encoding=stop_words_encoding,
+            min_count=min_count,
+            weighting=weighting,
+            tokenizer=tokenizer,
         )
         is_path = isinstance(stop_words, str | os.PathLike)
         if hasattr(stop_words, "columns") or (is_path and not os.path.isfile(str(stop_words))):
             raise ValueError("stop_words must be a list of words, or the path of a file of them.")
         if isinstance(stop_words, str | os.PathLike):
-            stop_words = read_text(stop_words, None).split()
+            stop_words = read_text(stop_words, stop_words_encoding, "stop_words_encoding").split()
         if tokenizer is not None and not callable(tokenizer):
             raise ValueError(
                 "tokenizer must be a function from a text to its words, such as str.split."
@@ -74,8 +87,8 @@ class BagOfWords(FeatureMap):
         stops = [] if stop_words is None else [word.strip() for word in stop_words]
         self.stop_words = frozenset(stops if tokenizer else map(str.lower, stops))
         self.min_count = whole("min_count", min_count)
-        self.weighting = one_of("weighting", weighting, "tfidf", "counts")
-        self.tokenizer = tokenizer or tokenize
+        self.weighting = one_of("weighting", weighting, "tfidf", "counts", "binary")
+        self.tokenizer, self.segmented = tokenizer, False
         self.words: list[str] = []  # the word of each column, sorted
         self.vocabulary: dict[str, int] = {}  # and the column of each word
         self.idf: Array = np.empty(0)
@@ -87,7 +100,9 @@ class BagOfWords(FeatureMap):
 
     def fit_transform(self, X: Iterable[str], y: object = None, *, names: Names = None) -> Matrix:
         """Learn the words from these texts, and give their matrix."""
-        tokens = self._tokens(X)
+        texts = _read_texts(X)
+        self.segmented = is_segmented(texts)
+        tokens = self._tokens(texts)
         uses = Counter(chain.from_iterable(tokens))
         words = [
             w
@@ -98,31 +113,42 @@ class BagOfWords(FeatureMap):
             raise ValueError(
                 "No word is left. Give more texts, fewer stop_words or a lower min_count."
             )
-        self.words = sorted(words)
-        self.names = tuple(self.words)
-        self.vocabulary = dict(zip(self.words, range(len(words)), strict=True))
+        self.use_words(sorted(words))
         counts = self._counts(tokens)
         self.idf = 1 + np.log((1 + len(tokens)) / (1 + np.bincount(counts.indices)))
         return self._weighted(counts)
+
+    def use_words(self, words: list[str]) -> None:
+        self.words, self.names = words, tuple(words)
+        self.vocabulary = dict(zip(words, range(len(words)), strict=True))
 
     def transform(self, X: Iterable[str]) -> Matrix:
         """The matrix of other texts. Words that the training texts lack are left out."""
         if not self.words:
             raise ValueError("There are no words yet. Call fit on the training texts first.")
-        return self._weighted(self._counts(self._tokens(X)))
+        tokens = self._tokens(_read_texts(X))
+        if self.segmented and not self.tokenizer:
+            tokens = [self._known_words(own[0]) if len(own) == 1 else own for own in tokens]
+        return self._weighted(self._counts(tokens))
 
-    def _tokens(self, texts: Any) -> list[list[str]]:
-        if isinstance(texts, str) or hasattr(texts, "columns"):
-            raise ValueError("Give a list or a single column of texts, such as [text].")
-        tokens = []
-        for row, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise ValueError(
-                    f"Text {row} is {text!r:.40}, not a string. Drop it or fill it in."
-                )
-            words = self.tokenizer(text)
-            tokens.append(words if isinstance(words, list) else list(words))
-        return tokens
+    def _tokens(self, texts: list[str]) -> list[list[str]]:
+        if self.tokenizer:
+            return [list(self.tokenizer(text)) for text in texts]
+        if self.segmented:
+            return [text.lower().split() for text in texts]
+        # With no spaces to go by, a stop word of several characters is cut out of the text itself.
+        long = [word for word in self.stop_words if len(word) > 1 and not _NOT_HAN.search(word)]
+        stops = re.compile("|".join(map(re.escape, sorted(long, key=len, reverse=True))) or "(?!)")
+        return [_pieces(stops.sub(" ", text.lower())) for text in texts]
+
+    def _known_words(self, text: str) -> list[str]:
+        """A new text with no spaces, cut into the longest words that the training texts had."""
+        words, at = [], 0
+        while at < len(text):
+            candidates = (text[at:end] for end in range(min(at + 12, len(text)), at + 1, -1))
+            words.append(next(filter(self.vocabulary.__contains__, candidates), text[at]))
+            at += len(words[-1])
+        return [text] if text in self.vocabulary or text.isascii() else words
 
     def _counts(self, tokens: list[list[str]]) -> Matrix:
         columns = np.fromiter(
@@ -134,10 +160,22 @@ class BagOfWords(FeatureMap):
         return require("scipy.sparse", "text").csr_matrix(entries, (len(tokens), len(self.words)))
 
     def _weighted(self, X: Matrix) -> Matrix:
+        if self.weighting == "binary":
+            X.data[:] = 1
         if self.weighting == "tfidf":
             X.data *= self.idf[X.indices]
             X.data /= np.repeat(np.sqrt(squared_lengths(X)), np.diff(X.indptr))
         return X
+
+
+def _read_texts(X: Any) -> list[str]:
+    if isinstance(X, str) or hasattr(X, "columns"):
+        raise ValueError("Give a list or a single column of texts, such as [text].")
+    texts = list(X)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise ValueError(f"Text {row} is {text!r:.40}, not a string. Drop it or fill it in.")
+    return texts
 
 
 def top_words(

@@ -1,8 +1,11 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from edulin.cli import main
 
 os.environ["MPLBACKEND"] = "Agg"
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -27,3 +30,18 @@ def csr():
 @pytest.fixture
 def pd():
     return pytest.importorskip("pandas")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs an edulin command in an empty folder, and gives its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command):
+        try:
+            code = main(shlex.split(command))
+        except SystemExit as exit:
+            code = exit.code
+        return code, *capsys.readouterr()
+
+    return run

@@ -8,29 +8,18 @@ from unicodedata import east_asian_width
 import pytest
 
 import edulin
-from edulin.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore:No font for Chinese")
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def files(run):
     Path("lh.csv").write_text("a,b,kind\n3,3,是\n4,3,是\n1,1,否\n", encoding="utf-8")
     Path("line.txt").write_text("".join(f"{k} {2 * k + 1}\n" for k in range(12)))
     Path("three.txt").write_text(
         "".join(f"{k % 3 == 0:d} {k % 3 == 1:d} {'pqr'[k % 3]}\n" for k in range(24))
     )
     Path("news.tsv").write_bytes((Path(edulin.__file__).parent / "news_sample.tsv").read_bytes())
-
-    def run(command):
-        try:
-            code = main(command.split())
-        except SystemExit as exit:
-            code = exit.code
-        return code, *capsys.readouterr()
-
-    return run
 
 
 def test_demo(run):
@@ -124,14 +113,14 @@ def test_plots(run, command):
     ("command", "message"),
     [
         ("train regression line.txt --lr 1 --trace old.csv", "diverged"),
-        ("train perceptron lh.csv --trace old.csv --test line.txt", "Make them agree"),
+        ("train perceptron lh.csv --trace old.csv --test line.txt", "no target"),
         ("train perceptron lh.csv --trace old.csv --plot absent/x.png", ""),
         ("train perceptron lh.csv --trace old.csv --plot x.pgf", "one of .png"),
         ("train perceptron three.txt --trace old.csv", "at most two classes"),
         ("train perceptron lh.csv --trace lh.csv", "overwrite the data"),
         (
-            "train perceptron lh.csv --target 0",
-            "pass --target kind; or leave it out with --columns b.",
+            "train perceptron lh.csv --target 7",
+            "no single column",
         ),
         ("train perceptron absent.csv", "absent.csv: No such file"),
         ("train perceptron lh.csv --lam 1", "no option --lam"),
@@ -139,7 +128,7 @@ def test_plots(run, command):
         ("train solve-logistic lh.csv", "such as --lam 0.01."),
         ("train perceptorn lh.csv", "invalid choice"),
         ("text news.tsv --keep 体育", "no text has the topic"),
-        ("text news.tsv lh.csv --keep 科技 文化", "no text on these topics"),
+        ("text news.tsv lh.csv --keep 科技 文化", "--label and --text"),
         ("", "required"),
     ],
 )

@@ -219,7 +219,7 @@ def test_progress(capsys):
         (lambda t: sweep(t, *LH, lr=[0.1, -1]), "positive"),
         (lambda t: sweep(t, *LH, lam=[0.1]), "no option 'lam'"),
         (lambda t: one_vs_rest(t, LH[0], [0.1, 0.2, 0.3]), "continuous"),
-        (lambda t: one_vs_rest(t, np.arange(9000), np.arange(9000)), "limit"),
+        (lambda t: one_vs_rest(t, np.arange(9000), np.arange(9000).astype(str)), "limit"),
     ],
 )
 def test_bad_experiments(call, message):

@@ -166,7 +166,7 @@ def test_one_long_label_does_not_widen_the_rest(save, load):
 
 @pytest.mark.parametrize("before", [PIECE - 1, PIECE, 2 * PIECE + 1])
 @pytest.mark.parametrize(
-    "cell", ["", " ", "inf", "1_0", "true5", "-true", "1;2", "1 2", "1.2.3", "1#", '"1\n2"', "２"]
+    "cell", ["inf", "1_0", "true5", "-true", "1;2", "1 2", "1.2.3", "1#", '"1\n2"', "２"]
 )
 def test_a_bad_cell_is_found_in_any_piece(save, before, cell):
     with pytest.raises(ValueError, match=f"line {before + 3}, column 2: "):
@@ -179,14 +179,15 @@ LONG = "1.5,2,1\n" * 400
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a,b,y\n1,2,1\n3,,0\n5,6,1\n", r"line 3, column 2 \('b'\): '' is an empty.*Fill it in"),
-        ("1\t2\t1\n3\t\t0\n5\t6\t1\n", "line 2, column 2: '' is an empty"),
         ("1,2,a\n3,4,\n5,6,b\n", "line 2, column 3: '' is an empty"),
         ("1,2,a\n3,4,NA\n5,6,b\n", "line 2, column 3: 'NA' is an empty or missing"),
-        ("NA,NA,a\n3,4,a\n5,6,b\n", "line 1, column 1"),
         ("l.5,2,1\n3,4,1\n5,6,0\n", "line 1, column 1: 'l.5' is not a plain.*skip=1"),
-        (LONG + "#N/A,2,1\n", "line 401, column 1"),
-        (LONG + "nan,2,1\n", "line 401, column 1"),
+        (LONG + "#DIV/0!,2,1\n", "line 401, column 1"),
+        (LONG + "1,2,nan\n", "line 401, column 3.*missing target"),
+        ("a;b;y\n120;1.250;350.000\n85;990;199.500\n", "decimal mark or a thousands"),
+        ("0,1,2\n5,7,1\n1,2,0\n", "may be a header"),
+        ("0,1\n0.5,0.7\n0.1,0.2\n", "may be a header"),
+        ("2018,2019,2020\n0.5,0.7,1.5\n0.1,0.2,2.5\n", "may be a header"),
         (LONG + "1e999,2,1\n", "line 401, column 1.*finite"),
         (LONG + "1,2,one\n", "line 401, column 3: 'one' is not"),
         (LONG + "1,2\n", "line 401 has 2 column.*column 3 is missing"),
@@ -195,14 +196,10 @@ LONG = "1.5,2,1\n" * 400
         ("1,,2,1\n" * PIECE + "1,5,2,1\n", f"line {PIECE + 1} has 4.*column 2 is extra"),
         ("1.5;2\n" * PIECE + "3;2,5\n", "line 1, column 1.*has a point"),
         ("1 2\n3 4 5\n6 7 8\n", "line 1 has 2 column"),
-        (
-            "a,name,y\n1,u,1\n2,v,0\n",
-            r"line 2, column 2 \('name'\): 'u' is text.*target='name'.*columns=\['a'\]",
-        ),
         ("1,234\t1\n5,678\t0\n", "line 1, column 1.*thousands"),
         ("15;1\n2.500,5;0\n31;1\n", "line 2, column 1.*has a thousands mark"),
         ("1,5;1\n2.000;0\n3,5;1\n", "line 2, column 1.*has a point"),
-        ("0,1,2\n0.5,0.7,1\n0.1,0.2,0\n", "pandas.*skip=1"),
+        ("0,1,2\n0.5,0.7,1\n0.1,0.2,0\n", "header=True or header=False"),
         ("a b\n1 5 7\n2 6 8\n3 1 1\n", "one name too few"),
         ('1,2,a\n3,4,"b\n5,6,a\n7,8,b\n', "line 2: a quote mark"),
         ("a,b,y\n57,1.5,4,0\n3,2.5,5,1\n21,3.5,6,0\n", "one name too few"),
@@ -211,7 +208,7 @@ LONG = "1.5,2,1\n" * 400
         ("1 2 1;\n3 4 0;\n", "line 1, column 3: '1;' is not a plain"),
         ("1 x 2\n2 y\n3 z\nData: y\nmore\nof it\n" + "1 2 3\n" * 9, "skip=6"),
         ("", "no rows"),
-        ("a,b,y\n", "no columns of numbers"),
+        ("a,b,y\n", "no rows of data"),
         ("1\n2\n3\n", "no column besides the target"),
         ("1 1:2 2:3\n1 1:2 2:3\n-1 1:x\n", "line 3 is not a label"),
         ("1 1:2 2:3\n-1 1:2 900000000:1\n", "100,000,000 cells"),
@@ -239,13 +236,11 @@ def test_bad_options(save, options, message):
 @pytest.mark.parametrize(
     ("content", "advice"),
     [
-        ("a,my id,y\n1,u,1\n2,v,0\n", '--target "my id"; or leave it out with --columns a.'),
-        ("u,1\nv,0\n", "pass --target 0; or leave it out of --columns."),
         ("l.5,2,1\n3,4,1\n5,6,0\n", "or pass --skip 1 if it is a heading."),
         ("1 2\n3 4 5\n6 7 8\n", "or pass --skip 1 if it is a heading."),
-        ("0,1,2\n0.5,0.7,1\n0.1,0.2,0\n", "pass --skip 1; if data"),
-        ("a b\n1 5 7\n2 6 8\n3 1 1\n", "Pass --skip 1, and leave that column out of --columns"),
-        ("a,b,y\n", "for texts, use edulin text."),
+        ("0,1,2\n0.5,0.7,1\n0.1,0.2,0\n", "--header or --no-header"),
+        ("a b\n1 5 7\n2 6 8\n3 1 1\n", "Pass --skip 1, and if it is, --drop 0"),
+        ("1\n2\n3\n", "for texts, use edulin text."),
         ("1,2,1\n3,skip=2,0\n5,6,1\n", "'skip=2' is not a plain"),
         ("1,2,é\n", "try --encoding gb18030 ("),
     ],

@@ -58,7 +58,7 @@ def test_top_words():
         (lambda: BagOfWords(min_count=5).fit(["a"]), "No word is left"),
         (lambda: BagOfWords().transform(["a"]), "Call fit"),
         (lambda: BagOfWords(stop_words="english"), "list of words"),
-        (lambda: BagOfWords(weighting="binary"), "'counts'"),
+        (lambda: BagOfWords(weighting="bm25"), "'counts'"),
         (lambda: BagOfWords(tokenizer="jieba"), "must be a function"),
         (lambda: top_words(edulin.Model([1], 0, "hinge"), ["a", "b"]), "trained on"),
     ],
@@ -66,3 +66,37 @@ def test_top_words():
 def test_bad_calls(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("review,sentiment\nhello world,a\nso long now,b\n", {}),
+        ("id,keyword,text,target\n1,k,hello world,a\n2,k,so long now,b\n", {}),
+        ("v1,v2\na,hello world\nb,so long now\n", {"label": "v1", "text": "v2"}),
+        ("label,title,body\na,hello,world\nb,so,long now\n", {}),
+        ("a;hello world\nb;so long now\n", {}),
+        ("__label__a hello world\n__label__b so long now\n", {}),
+        (
+            '{ "k": "a", "s": "hello world"}\n{ "k": "b", "s": "so long now"}\n',
+            {"label": "k", "text": "s"},
+        ),
+    ],
+)
+def test_the_columns_of_a_text_file(tmp_path, content, options):
+    (tmp_path / "texts").write_text(content)
+    texts, labels = edulin.text.load_topics(tmp_path / "texts", **options)
+    assert (texts, list(labels)) == (["hello world", "so long now"], ["a", "b"])
+
+
+def test_words(csr, tmp_path):
+    def words(*texts, **options):
+        bag = BagOfWords(**options)
+        bag.fit_transform(list(texts))
+        return set(bag.words)
+
+    assert {"手机", "发布"} <= words("新款手机 今天发布", "这款手机的销量今年大幅增长")
+    assert words("It’s ok, I say.") == words("It's ok, I say.") >= {"ok", "say"}
+    (tmp_path / "stop").write_text("为什么\n", encoding="gb18030")
+    stop = {"stop_words": tmp_path / "stop", "stop_words_encoding": "gb18030"}
+    assert words("为什么下雨", **stop) == {"下", "雨", "下雨"}

@@ -1,4 +1,4 @@
-"""The command line: `edulin demo`, `edulin train` and `edulin text`."""
+"""The command line: `edulin demo`, `edulin train`, `edulin text` and `edulin predict`."""
 
 import os
 import sys
@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Sequence
 
 from edulin import __version__
-from edulin.cli import demo, topics, train
-from edulin.cli.common import Parser
+from edulin.cli import demo, predict, topics, train
+from edulin.cli.common import Parser, with_numbers_joined
 from edulin.data.advice import message_of
 
 
@@ -19,12 +19,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="edulin", description="Linear models for homework.", epilog="Start with: edulin demo"
     )
     parser.add_argument("--version", action="version", version=f"edulin {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="{demo,train,text}")
-    for command in (demo, train, topics):
+    commands = parser.add_subparsers(required=True, metavar="{demo,train,text,predict}")
+    for command in (demo, train, topics, predict):
         command.add_to(commands)
-    options = parser.parse_args(arguments)
+    options = parser.parse_args(
+        with_numbers_joined(sys.argv[1:] if arguments is None else arguments)
+    )
     try:
         with warnings.catch_warnings(action="default"):
+            for others in (DeprecationWarning, PendingDeprecationWarning, FutureWarning):
+                warnings.simplefilter("ignore", others)  # these are for programmers, and not ours
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
             options.run(options)
         sys.stdout.flush()

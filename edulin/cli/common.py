@@ -2,13 +2,17 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
 from edulin import metrics
 from edulin.data.arrays import Array
+from edulin.data.table import Table
+from edulin.files.reading import read_text
+from edulin.files.tables import read_table
+from edulin.files.tokens import is_number
 from edulin.show import layout
 
 
@@ -29,6 +33,56 @@ def add_command(
     )
     parser.set_defaults(run=run)
     return parser
+
+
+def add_reading(parser: Any) -> None:
+    parser.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row names the columns",
+    )
+    parser.add_argument("--skip", type=int, default=0, help="lines to pass over first")
+    parser.add_argument(
+        "--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,"
+    )
+    parser.add_argument("--encoding", help="if not UTF-8: gb18030, utf-16, cp1252, ...")
+
+
+def load(
+    given: argparse.Namespace, path: str, target: Any = ..., is_test: bool = False, **options: Any
+) -> Table:
+    own = (given.test_encoding or given.encoding, "test_encoding") if is_test else (given.encoding,)
+    options |= {"header": given.header, "skip": given.skip, "decimal": given.decimal}
+    return read_table(path, read_text(path, *own), target, **options)
+
+
+def numbers(words: str) -> list[float]:
+    return [float(word) for word in words.split(",")]
+
+
+def with_numbers_joined(arguments: Sequence[str]) -> list[str]:
+    """`--lam 1 2` as `--lam=1,2`. Otherwise argparse would take -1e-3 for a flag, and a file's
+    name after several values for one more of them."""
+    joined: list[str] = []
+    for word in arguments:
+        flag, equals, _ = joined[-1].partition("=") if joined else ("", "", "")
+        if flag in ("--lam", "--l1", "--degree", "--gamma", "--w-init", "--b-init") and is_number(
+            word
+        ):
+            joined[-1] += ("," if equals else "=") + word
+        else:
+            joined.append(word)
+    return joined
+
+
+def require_apart(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
+    read, written = (
+        [Path(path).resolve() for path in paths if path] for paths in (inputs, outputs)
+    )
+    if len({*read, *written}) < len(set(read)) + len(written):
+        raise ValueError(
+            "An output would overwrite the data or another output. Choose another name."
+        )
 
 
 def wants_bar(work: float) -> bool:

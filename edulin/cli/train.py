@@ -1,50 +1,46 @@
 """`edulin train`: a result from a data file."""
 
-import json
-import math
 import warnings
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import edulin
-from edulin.cli.common import add_command, confusion_table, plotting, save_figure, wants_bar
-from edulin.data.advice import message_of, option
-from edulin.data.arrays import Array
-from edulin.data.labels import as_column, find_classes
-from edulin.data.table import Table
+from edulin.cli import report
+from edulin.cli.common import (
+    add_command,
+    add_reading,
+    load,
+    numbers,
+    plotting,
+    require_apart,
+    save_figure,
+    wants_bar,
+)
+from edulin.data.advice import Message, message_of, option
+from edulin.data.labels import as_column, classes_to_learn
+from edulin.data.table import Table, require_labels
 from edulin.data.values import read_seed
 from edulin.exact import SOLVERS
-from edulin.experiments.one_vs_rest import OneVsRest
+from edulin.features import Columns, Kernel, Polynomial, Standardize, chain
 from edulin.files.saving import replacing
-from edulin.show.layout import figure
 from edulin.trainers import METHODS
-from edulin.training.settings import OPTIONS
-from edulin.training.signatures import options_of
+from edulin.training.settings import OPTIONS, Method
 
-RULES: dict[str, Any] = {
-    "perceptron": edulin.train_perceptron,
-    "logistic": edulin.train_logistic,
-    "logistic-sgd": edulin.train_logistic_sgd,
-    "softmax": edulin.train_softmax,
-    "softmax-sgd": edulin.train_softmax_sgd,
-    "multiclass-perceptron": edulin.train_multiclass_perceptron,
-    "svm": edulin.train_svm,
-    "regression": edulin.train_regression,
-    "regression-sgd": edulin.train_regression_sgd,
-    "solve-logistic": edulin.solve_logistic,
-    "solve-softmax": edulin.solve_softmax,
-    "solve-svm": edulin.solve_svm,
-    "solve-regression": edulin.solve_regression,
+RULES: dict[str, Any] = {  # "logistic-sgd" for train_logistic_sgd, and "solve-svm" for solve_svm
+    function.__name__.removeprefix("train_").replace("_", "-"): function
+    for function in METHODS | SOLVERS
 }
 FORMATS = (".png", ".svg", ".pdf", ".jpg", ".gif")
 FLAGS: dict[str, dict[str, Any]] = {  # how the shell gives each option
-    **{name: {"type": float} for name in ("lr", "lam", "tol", "target_loss", "b_init")},
+    **{name: {"type": numbers} for name in ("lam", "l1", "w_init", "b_init")},
+    **{name: {"type": float} for name in ("lr", "tol", "target_loss")},
     **{name: {"type": int} for name in ("max_iter", "epochs", "batch_size", "seed")},
     **{name: {} for name in ("order", "ties", "reduction")},
-    "w_init": {"type": float, "nargs": "+"},
+    "sample_weight": {"choices": ["balanced"]},
     **{
         name: {"action": BooleanOptionalAction}
         for name in ("fit_intercept", "standardize", "precondition")
@@ -52,10 +48,9 @@ FLAGS: dict[str, dict[str, Any]] = {  # how the shell gives each option
 }
 EXAMPLES = """
   edulin train perceptron points.txt --order cyclic --trace steps.csv
-  edulin train logistic train.csv --lr 0.01 --reduction mean --test test.csv
+  edulin train logistic train.csv --target Survived --save model.json
   edulin train svm iris.csv --target species --split 0.25 --plot result.png
-  edulin train solve-regression houses.csv --columns area rooms --json"""
-Sets = dict[str, tuple[Array, Array]]
+  edulin train solve-svm rings.csv --kernel rbf --lam 0.001 0.01 0.1 --folds 10"""
 
 
 def add_to(commands: Any) -> None:
@@ -71,176 +66,172 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument("file", metavar="FILE", help="a table with a row for each example")
     reading = parser.add_argument_group("the data")
-    reading.add_argument("--target", default=-1, help="y's name, or number from 0 (default: last)")
-    reading.add_argument("--columns", nargs="+", help="the features (default: all the others)")
-    reading.add_argument("--skip", type=int, default=0, help="lines to pass over first")
-    reading.add_argument("--encoding", help="if not UTF-8: gb18030, utf-16, cp1252, ...")
+    reading.add_argument(
+        "--target",
+        default=...,
+        help="y's name, or number from 0 (default: y, label, target, class or the last)",
+    )
+    reading.add_argument("--columns", nargs="+", help="the features (default: the others but ids)")
+    reading.add_argument("--drop", nargs="*", help="more columns to leave out")
+    add_reading(reading)
     testing = reading.add_mutually_exclusive_group()
     testing.add_argument("--test", metavar="FILE", help="a table to test on")
     testing.add_argument("--split", type=float, metavar="SHARE", help="test on this share of FILE")
-    training = parser.add_argument_group("the trainer")
+    reading.add_argument("--test-encoding", help="if it differs from FILE's")
+    mapping = parser.add_argument_group("the feature map")
+    mapping.add_argument("--degree", type=numbers, help="all products of up to this many features")
+    mapping.add_argument(
+        "--kernel", choices=["rbf", "polynomial", "linear"], help="use the dual form"
+    )
+    mapping.add_argument("--gamma", type=numbers, help="the kernel's")
+    training = parser.add_argument_group(
+        "the trainer", "Several values for --lam, --l1, --degree or --gamma are cross-validated."
+    )
     for name in filter(FLAGS.__contains__, OPTIONS):
         training.add_argument(option(name).shell, help=OPTIONS[name].meaning, **FLAGS[name])
+    training.add_argument("--folds", type=int, help="cross-validate with this many (default: 5)")
     output = parser.add_argument_group("the result")
     output.add_argument(
         "--pocket", action="store_true", help="use the weights with the fewest errors"
     )
+    output.add_argument("--save", metavar="JSON", help="save the model, for edulin predict")
     output.add_argument("--trace", metavar="CSV", help="save every step")
     output.add_argument("--plot", metavar="IMAGE", help="save a figure, or as .gif an animation")
     output.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(given: Namespace) -> None:
-    inputs = [Path(path).resolve() for path in (given.file, given.test) if path]
-    outputs = [Path(path).resolve() for path in (given.trace, given.plot) if path]
-    if len({*inputs, *outputs}) < len(set(inputs)) + len(outputs):
-        raise ValueError(
-            "An output would overwrite the data or the other output. Choose another name."
-        )
+    outputs = given.trace, given.plot, given.save
+    require_apart([given.file, given.test], outputs)
     if given.plot and Path(given.plot).suffix.lower() not in FORMATS:
         raise ValueError(f"--plot needs a name that ends in one of {', '.join(FORMATS)}.")
-    plot = plotting() if given.plot else None
+    plot, method = plotting() if given.plot else None, (METHODS | SOLVERS)[RULES[given.rule]]
     with ExitStack() as staged:  # the files are replaced only once everything has worked
-        csv, image = (
-            staged.enter_context(replacing(p)) if p else None for p in (given.trace, given.plot)
+        csv, image, saved = (
+            staged.enter_context(replacing(path)) if path else None for path in outputs
         )
-        table, sets = _read(given)
-        result = _train(given, table, *sets["train"])
+        sets = _read(given, method)
+        result, validated = _train(given, method, sets)
         model = result.pocket() if given.pocket else result
-        scores = {name: _scores(model, X, y) for name, (X, y) in sets.items()}
+        scores = {name: report.scores_of(model, table) for name, table in sets.items()}
         if csv:
             result.to_csv(csv)
+        if saved:
+            model.save(saved)
         if image and image.suffix.lower() == ".gif":
             plotting().animate(result).save(image)
         elif image:
-            save_figure(_figure(plot, model, sets), image)
-    if given.json:
-        print(json.dumps(_as_json(given.rule, result, model, table) | scores, indent=2))
-    else:
-        _show(result, model, sets, scores)
+            save_figure(report.figure_of(plot, model, sets), image)
+    (report.print_json if given.json else report.print_words)(
+        given.rule, result, model, validated, sets, scores
+    )
 
 
-def _read(given: Namespace) -> tuple[Table, Sets]:
-    def load(path: str) -> Table:
-        return edulin.load_table(
-            path, given.target, columns=given.columns, skip=given.skip, encoding=given.encoding
-        )
-
-    table = load(given.file)
+def _read(given: Namespace, method: Method) -> dict[str, Table]:
+    table = load(given, given.file, given.target, columns=given.columns, drop=given.drop)
+    if method.rule.classifies:
+        require_labels(table)
     if given.split is not None:
         given.seed = read_seed(given.seed)
-        X, X_test, y, y_test = edulin.datasets.train_test_split(
-            table.X, table.y, given.split, seed=given.seed
+        split = edulin.datasets.train_test_split(
+            table, table.y, given.split, stratify=method.rule.classifies, seed=given.seed
         )
-        return table, {"train": (X, y), "test": (X_test, y_test)}
+        return {"train": split[0], "test": split[1]}
     if not given.test:
-        return table, {"train": (table.X, table.y)}
-    test = load(given.test)
-    if len(test.names) != len(table.names) or (
-        test.target_name and table.target_name and test.names != table.names
-    ):
+        return {"train": table}
+    test = load(given, given.test, like=table, is_test=True)
+    if test.y is None:
         raise ValueError(
-            f"{given.test} has the columns {test.names[:12]}, but {given.file} has "
-            f"{table.names[:12]}. Make them agree."
+            f"{given.test} has no target to test against. Use --save, and then edulin predict."
         )
-    return table, {"train": (table.X, table.y), "test": (test.X, test.y)}
+    return {"train": table, "test": test}
 
 
-def _train(given: Namespace, table: Table, X: Any, y: Any) -> Any:
+def _feature_maps(given: Namespace, sets: dict[str, Table], standardizes: bool) -> list[Any]:
+    """A map for each degree and gamma. Text columns and gaps are always encoded first."""
+    if given.gamma and given.kernel not in ("rbf", "polynomial"):
+        raise ValueError("--gamma belongs to a kernel. Give --kernel rbf too.")
+    first = [Columns()] * any(table.text_columns or table.gaps for table in sets.values()) + [
+        Standardize()
+    ] * standardizes
+    degrees, gammas = given.degree or [None], given.gamma or [None]
+    last: list[list[Any]] = [
+        [Polynomial(degree)] if degree is not None else [] for degree in degrees
+    ]
+    if given.kernel:
+        last = [
+            [Kernel(given.kernel, degree=degree, gamma=gamma)]
+            for degree in degrees
+            for gamma in gammas
+        ]
+    links = [[*first, *each] for each in last]
+    return [chain(*each) if len(each) > 1 else each[0] if each else None for each in links]
+
+
+def _options(given: Namespace, method: Method, sets: dict[str, Table]) -> dict[str, Any]:
+    """The trainer's options. One that has several values to try is a list."""
+    table = sets["train"]
     options = {name: value for name in FLAGS if (value := getattr(given, name)) is not None}
     if options.get("order", "x")[:1].isdigit():
         options["order"] = [
             int(row) if row.isdigit() else row for row in options["order"].split(",")
         ]
-    trainer = RULES[given.rule]
-    known = options_of(trainer)
-    for name in sorted(options.keys() - {"seed", *known}):
-        raise ValueError(f"{given.rule} has no option --{name.replace('_', '-')}. Leave it out.")
-    options["progress"] = wants_bar(max(X.size, given.max_iter or 0, (given.epochs or 0) * len(X)))
-    options = {name: value for name, value in options.items() if name in known}
-    rule = (METHODS | SOLVERS)[trainer].rule
-    many = rule.classifies and not rule.many_classes and len(find_classes(as_column(y))) > 2
-    if (given.trace or given.pocket) and given.rule in ("solve-svm", "solve-regression"):
+    by_a_map = given.kernel or given.degree or "standardize" not in method.options
+    options["features"] = _feature_maps(
+        given, sets, bool(by_a_map and options.pop("standardize", 0))
+    )
+    for name in sorted(options.keys() - {"seed", *method.options}):
+        raise ValueError(Message(f"{given.rule} has no option ", option(name), ". Leave it out."))
+    for name in ("lam", "l1", "features", "b_init"):
+        if len(options.get(name, ())) == 1:
+            options[name] = options[name][0]
+    if (
+        "w_init" in options
+        and method.rule.many_classes
+        and not len(options["w_init"]) % table.shape[1]
+    ):
+        options["w_init"] = np.reshape(options["w_init"], (-1, table.shape[1]))
+    work = max(table.shape[0] * max(table.shape[1], given.epochs or 0), given.max_iter or 0)
+    return {
+        name: value
+        for name, value in (options | {"progress": wants_bar(work)}).items()
+        if name in method.options
+    }
+
+
+def _train(given: Namespace, method: Method, sets: dict[str, Table]) -> tuple[Any, Any]:
+    """The result, and the table of cross-validation if there was any."""
+    trainer, options, rule = RULES[given.rule], _options(given, method, sets), method.rule
+    table = sets["train"]
+    many = (
+        rule.classifies and not rule.many_classes and len(classes_to_learn(as_column(table.y))) > 2
+    )
+    if (given.trace or given.pocket) and method.step == "exact" and not rule.probability:
         raise ValueError(f"{given.rule} takes no steps. Leave out --trace and --pocket.")
     if given.trace and many:
-        raise ValueError("--trace saves a single run, so it needs at most two classes.")
-    X = replace(table, X=X, y=y)
+        raise ValueError("--trace saves a single run, so it needs at most two classes, or softmax.")
+    validates = given.folds is not None or any(
+        isinstance(options.get(name), list) for name in ("lam", "l1", "features")
+    )
+    validated = None
     with warnings.catch_warnings(record=True) as caught:
-        result = edulin.one_vs_rest(trainer, X, y, **options) if many else trainer(X, y, **options)
+        if validates:
+            folds = 5 if given.folds is None else given.folds
+            validated = edulin.cross_validate(
+                trainer, table, table.y, folds, **options | {"seed": given.seed}
+            )
+            result = validated.model
+        else:
+            result = (
+                edulin.one_vs_rest(trainer, table, table.y, **options)
+                if many
+                else trainer(table, table.y, **options)
+            )
     if "diverged" in (result.runs.stop_reasons if many else [getattr(result, "stop_reason", "")]):
         raise ValueError(message_of(caught[-1].message))
     for warning in caught:
         if not (given.pocket and "pocket()" in str(warning.message)):
-            warnings.warn(warning.message, stacklevel=1)
-    return result
-
-
-def _scores(model: Any, X: Array, y: Array) -> dict[str, Any]:
-    if model.classes is not None:
-        return {
-            "rows": len(y),
-            "accuracy": (accuracy := model.score(X, y)),
-            "error_rate": round(1 - accuracy, 15),
-        }
-    scores = {"r2": model.score(X, y), "mean_squared_error": 2 * model.loss(X, y)}
-    scores |= {"error_rate": model.error_rate(X, y)} if (abs(y) == 1).all() else {}
-    return {"rows": len(y)} | {
-        name: value if math.isfinite(value) else None for name, value in scores.items()
-    }
-
-
-def _show(result: Any, model: Any, sets: Sets, scores: dict[str, dict[str, Any]]) -> None:
-    print(result, end="\n\n")
-    if model is not result:
-        print(f"pocket: {model}\n")
-    for name, own in scores.items():
-        parts = [
-            f"{key.replace('_', ' ')} {figure(value)}"
-            for key, value in own.items()
-            if key != "rows" and value is not None
-        ]
-        print(f"{name + ':':6} {own['rows']:,} rows, {', '.join(parts)}")
-    X, y = sets.get("test", sets["train"])
-    if model.classes is not None and len(model.classes) <= 30:
-        print("", confusion_table(y, model.predict(X)), sep="\n")
-
-
-def _as_json(rule: str, result: Any, model: Any, table: Table) -> dict[str, Any]:
-    facts = {
-        "rule": rule,
-        "names": table.names,
-        "classes": model.classes,
-        "w": model.w,
-        "b": model.b,
-    }
-    if isinstance(result, OneVsRest):
-        runs = result.runs
-        facts |= {
-            "steps": runs.steps,
-            "stop_reason": runs.stop_reasons,
-            "converged": runs.converged,
-        }
-    elif isinstance(result, edulin.Trace):
-        facts |= {
-            "steps": result.steps,
-            "stop_reason": result.stop_reason,
-            "converged": result.converged,
-        }
-        facts["settings"] = {name: _plain(value) for name, value in result.settings.items()}
-    return {name: _plain(value) for name, value in facts.items()}
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value) if callable(value) else value
-
-
-def _figure(plot: Any, model: Any, sets: Sets) -> Any:
-    X, y = sets["train"]
-    if model.rule.many_classes and X.shape[1] > 2:
-        X, y = sets.get("test", (X, y))
-        return plot.confusion(y, model.predict(X))
-    if model.classes is not None or (abs(y) == 1).all():
-        return plot.boundary(model, *(() if isinstance(model, edulin.Trace) else (X, y)))
-    return plot.fit(
-        model, *(() if isinstance(model, edulin.Trace) else (X, y)), test=sets.get("test")
-    )
+            warnings.warn_explicit(
+                warning.message, warning.category, warning.filename, warning.lineno
+            )
+    return result, validated

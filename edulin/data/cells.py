@@ -13,6 +13,7 @@ import numpy as np
 
 from edulin.data.arrays import Array, dense
 from edulin.data.labels import is_missing
+from edulin.data.table import Table
 
 GAPS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?"])
 
@@ -40,7 +41,8 @@ def columns_of(X: Any) -> list[Array]:
     if hasattr(X, "iloc"):
         series = [X] if X.ndim == 1 else [X.iloc[:, j] for j in range(X.shape[1])]
         return list(map(_from_pandas, series))
-    X = getattr(X, "X", X)
+    if isinstance(X, Table):
+        return X.columns
     table = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else dense(X)
     if table.ndim not in (1, 2) or not table.size or (table.ndim == 1 and np.ndim(table[0])):
         raise ValueError("X must be a table with at least one row, and as many cells in each.")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from edulin.data.advice import Message, message_of, option
+from edulin.data.advice import Message, Spelling, message_of, option
 from edulin.data.arrays import (
     Array,
     Matrix,
@@ -20,14 +20,22 @@ from edulin.data.arrays import (
     read_only,
     total_length,
 )
-from edulin.data.labels import as_column, find_classes, is_missing, one_hot, signs, two_classes
+from edulin.data.labels import (
+    as_column,
+    classes_to_learn,
+    is_missing,
+    one_hot,
+    signs,
+    two_classes,
+)
 from edulin.data.row_weights import checked_weights, weights_for
-from edulin.data.table import Table
+from edulin.data.table import Source, Table, require_labels
 from edulin.data.values import flag, one_of
 from edulin.extras import require
 from edulin.rules import Rule
 
 LARGEST = 1e150  # the square of anything larger overflows
+_RESCALE = Spelling("chain(Standardize(), ...)", "--standardize")
 Names = tuple[str, ...] | None
 
 
@@ -40,6 +48,8 @@ class Schema:
     target_name: str | None = None
     ones: int | None = None  # the column of ones, if its weight is the bias
     features: Any = None  # the fitted `FeatureMap` that makes those columns
+    source: Source | None = None  # the training file's layout
+    left_out: tuple[tuple[str, str], ...] = ()  # its columns that are no features, and why
     signs: Any = 1.0  # with a kernel, w = alpha·signs
 
     @property
@@ -105,6 +115,8 @@ def read_data(
 ) -> Data:
     """Check and copy training data. `features` is a `FeatureMap`, of which a copy is fitted."""
     require_paired(X, y)
+    if isinstance(X, Table) and y is X.y and rule.classifies and classes is None:
+        require_labels(X)
     if features is None:
         table, names, raw = read_features(X), column_names(X), None
     else:
@@ -115,8 +127,11 @@ def read_data(
         )
     targets, classes = read_targets(y, table.shape[0], rule, classes)
     has_bias, ones = find_bias(table, fit_intercept)
-    name = X.target_name if isinstance(X, Table) else getattr(y, "name", None)
+    name = getattr(y, "name", None)
     schema = Schema(classes, names, name if isinstance(name, str) else None, ones, features)
+    if isinstance(X, Table):
+        left_out = tuple(X.left_out.items())
+        schema = replace(schema, target_name=X.target_name, source=X.source, left_out=left_out)
     if ones is None and not schema.kernel:
         table = table.copy()
     return Data(without_column(table, ones), targets, has_bias, schema, raw).with_targets(
@@ -124,25 +139,30 @@ def read_data(
     )
 
 
-def drawable(X: Any) -> Table | None:
+class Raw(NamedTuple):
+    X: Array
+    names: Names
+
+
+def drawable(X: Any) -> Raw | None:
     """A copy of X, if it is numbers with at most two features besides a column of ones."""
+    if max(getattr(X, "shape", ())[1:], default=0) > 3:
+        return None
+    if isinstance(X, list) and X and isinstance(X[0], str):  # as an array, texts would be padded
+        return None
     try:
         table = read_features(X)
     except ValueError:
         return None
-    return (
-        Table(dense(table).copy(), None, list(column_names(X) or ()), None)
-        if table.shape[1] <= 3
-        else None
-    )
+    return Raw(dense(table).copy(), column_names(X)) if table.shape[1] <= 3 else None
 
 
 def read_mapped(table: Matrix) -> Matrix:
     try:
         return read_features(table)
     except ValueError as error:
-        words = (
-            " It came from the feature map, so rescale X first, as chain(Standardize(), ...) does."
+        words = Message(
+            " It came from the feature map, so rescale X first, as ", _RESCALE, " does."
         )
         raise ValueError(Message(message_of(error), words)) from None
 
@@ -174,7 +194,6 @@ def require_paired(first: Any, second: Any) -> None:
 
 def read_features(X: Any) -> Matrix:
     """X as a 2-D float array or CSR array. It may share memory with X, so never write to it."""
-    X = X.X if isinstance(X, Table) else X
     values = _sparse_numbers(X) if is_sparse(X) else read_numbers(X, "X")
     if values.ndim not in (1, 2):
         raise ValueError(
@@ -196,7 +215,7 @@ def read_targets(
     if not rule.classifies:
         return read_numbers(column, "y"), None
     if rule.many_classes:
-        classes = find_classes(column) if classes is None else classes
+        classes = classes_to_learn(column) if classes is None else classes
         return one_hot(column, classes), classes
     classes = two_classes(column) if classes is None else classes
     return signs(column, classes), classes
@@ -256,7 +275,7 @@ def _require_ones(values: Array, column: int) -> None:
 
 def column_names(X: Any) -> Names:
     if isinstance(X, Table):
-        return tuple(X.names) if X.target_name else None
+        return tuple(X.names) if X.source.header else None
     if hasattr(X, "columns"):
         return tuple(map(str, X.columns))
     return (X.name,) if isinstance(getattr(X, "name", None), str) else None
@@ -305,6 +324,8 @@ def _from_objects(values: Array, given: Any, what: str) -> Array:
 def _as_array(given: Any, what: str) -> Array:
     if type(given) is np.ndarray:
         return given
+    if isinstance(given, Table):
+        return given.X
     if hasattr(given, "mask") and isinstance(given, np.ma.MaskedArray):
         return np.asarray(np.ma.filled(given.astype(float), np.nan))
     if hasattr(given, "columns") and all(getattr(t, "kind", "O") in "biuf" for t in given.dtypes):

@@ -44,8 +44,13 @@ def _plain(column: Array) -> Array:
         raise _missing(next(row for row, cell in enumerate(cells) if is_missing(cell)))
     kinds = set(map(type, distinct))
     alike = all(issubclass(k, str) for k in kinds) or all(issubclass(k, _NUMBERS) for k in kinds)
-    padded = any(isinstance(cell, str) and len(cell) > 32 for cell in distinct)  # to the longest
-    return np.array(cells) if alike and not padded else column
+    return as_labels(cells) if alike else column
+
+
+def as_labels(cells: list[Any]) -> Array:
+    """numpy pads all strings to the longest, so long ones are kept as Python objects."""
+    is_long = any(isinstance(cell, str) and len(cell) > 32 for cell in set(cells))
+    return np.array(cells, object if is_long else None)
 
 
 _NUMBERS = (int, float, np.number, np.bool_)
@@ -83,10 +88,27 @@ def find_classes(column: Array) -> Array:
         row = int(np.argmax(~np.isfinite(column) | np.iscomplex(column)))
         raise ValueError(f"y has {column[row]} at row {row}. Labels cannot be infinite or complex.")
     if len(classes) > 2 and classes.dtype.kind == "f" and (classes % 1).any():
-        words = f"y is continuous ({len(classes)} values: {listed(classes)}), not labels. "
-        instead = Spelling("train_regression or solve_regression", "regression or solve-regression")
-        raise ValueError(Message(words, "Use regression: ", instead, "."))
+        raise _a_quantity(f"y is continuous ({len(classes)} values: {listed(classes)})")
     return read_only(classes if len(classes) > 1 else _with_opposite(classes))
+
+
+def classes_to_learn(column: Array) -> Array:
+    """The same; but many different whole numbers, with hardly any rows each, are a quantity too."""
+    classes = find_classes(column)
+    if classes.dtype.kind in "iuf" and len(classes) > max(12, len(column) / 3):
+        raise _a_quantity(
+            f"y has {len(classes):,} different numbers in {len(column):,} rows, like a quantity"
+        )
+    return classes
+
+
+class NotLabels(ValueError):
+    """A classifier was given a quantity."""
+
+
+def _a_quantity(evidence: str) -> NotLabels:
+    instead = Spelling("train_regression or solve_regression", "regression or solve-regression")
+    return NotLabels(Message(evidence, ", not labels. Use regression: ", instead, "."))
 
 
 def _with_opposite(classes: Array) -> Array:
@@ -100,7 +122,7 @@ def _with_opposite(classes: Array) -> Array:
 
 
 def two_classes(column: Array) -> Array:
-    classes = find_classes(column)
+    classes = classes_to_learn(column)
     if len(classes) > 2:
         raise ValueError(
             f"y has {len(classes)} classes ({listed(classes)}), and this separates two. "

@@ -1,24 +1,132 @@
 """A table of examples, as `load_table` reads it from a file."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array
+from edulin.data.labels import NotLabels, as_column, classes_to_learn
+from edulin.show import layout
+from edulin.show.layout import Grid, counted, figure
+
+SHOWN_ROWS, SHOWN_COLUMNS = 5, 10
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Source:
+    """How a training file was laid out, so that another file can be matched to it.
+
+    Columns are counted as in `load_table`, from 0.
+    """
+
+    kind: str  # "table", "libsvm" or "texts"
+    width: int
+    features: list[int]
+    target: int | None = None
+    header: list[str] | None = None
+    text_columns: list[int] = field(default_factory=list)
+    id_column: int | None = None
+    base: int = 1  # LIBSVM's first index
+    delimiter: str | None = None  # of a file of texts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """Works as X wherever X is asked for, and then the result knows the columns' names."""
+    """It works as X, and then the result knows the columns' names. It also unpacks as `X, y`."""
 
-    X: Array
-    y: Any  # numbers or text; None with target=None
-    names: list[str]  # of the columns of X: from the header, or else x1, x2, …
+    columns: list[Array]  # floats with NaN for a gap, or text with None
+    y: Any  # numbers or text; None if there is no target
+    names: list[str]  # of the columns: from the header, or else x1, x2, …
     target_name: str | None  # None without a header
+    source: Source
+    left_out: dict[str, str] = field(default_factory=dict)  # why, for each such column
+    ids: tuple[str, Array] | None = None  # the name of the id column, and its text in each row
 
-    def __len__(self) -> int:
-        return len(self.X)
+    @cached_property
+    def X(self) -> Array:
+        """Floats; or if any column is text, objects."""
+        return np.array(self.columns, object if self.text_columns else float).T.copy()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.columns[0]), len(self.columns)
+
+    @property
+    def text_columns(self) -> list[str]:
+        pairs = zip(self.names, self.columns, strict=True)
+        return [name for name, column in pairs if column.dtype == object]
+
+    @property
+    def gaps(self) -> dict[str, int]:
+        """How many, for each column that has any."""
+        each = (
+            np.equal(c, np.array(None)) if c.dtype == object else np.isnan(c) for c in self.columns
+        )
+        return {
+            name: int(gaps.sum()) for name, gaps in zip(self.names, each, strict=True) if gaps.any()
+        }
 
     def some_rows(self, rows: Array) -> "Table":
-        return Table(
-            self.X[rows], None if self.y is None else self.y[rows], self.names, self.target_name
+        y, ids = (
+            None if self.y is None else self.y[rows],
+            self.ids and (self.ids[0], self.ids[1][rows]),
         )
+        return replace(self, columns=[column[rows] for column in self.columns], y=y, ids=ids)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.X, dtype) if copy else np.asarray(self.X, dtype)
+
+    @property
+    def target_in_words(self) -> str:
+        if self.target_name or self.source.kind == "libsvm":
+            return self.target_name or "the label"
+        is_last = self.source.target == self.source.width - 1
+        return "the last column" if is_last else f"column {self.source.target}"
+
+    def _summary(self) -> tuple[list[str], Grid]:
+        (n, d), has_target = self.shape, self.y is not None
+        lines = [f"{counted(n, 'row')} of {counted(d, 'feature')}"]
+        lines += [f"target:   {self.target_in_words}"] * has_target
+        lines += [f"left out: {name} ({why})" for name, why in self.left_out.items()]
+        named = list(zip(self.names[:SHOWN_COLUMNS], self.columns, strict=False))
+        named += [("...", np.full(SHOWN_ROWS, "..."))] * (d > SHOWN_COLUMNS)
+        named += [(self.target_name or "y", self.y)] * has_target
+        rows = [[_shown(column[i]) for _, column in named] for i in range(min(n, SHOWN_ROWS))]
+        return lines, Grid(
+            [name for name, _ in named], rows + [["..."] * len(named)] * (n > SHOWN_ROWS)
+        )
+
+    def __repr__(self) -> str:
+        return layout.report(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return layout.html(*self._summary())
+
+
+def _shown(cell: Any) -> str:
+    if cell is None or cell != cell:
+        return "?"
+    return figure(cell) if isinstance(cell, float) else str(cell)[:30]
+
+
+def require_labels(table: Table) -> None:
+    """Refuse a target that is a quantity, and name any column that looks like the label."""
+    try:
+        classes_to_learn(as_column(table.y))
+    except NotLabels as error:
+        said = Message(f"The target is {table.target_in_words}, and ", message_of(error))
+        for k in (0, -1):  # labels stand at one end of a row
+            source, j = table.source, table.source.features[k]
+            has_few_values = 1 < len(set(table.columns[k].tolist())) <= min(10, table.shape[0] / 10)
+            if has_few_values and j in (0, source.width - 1):
+                name = source.header[j] if source.header else j
+                hint = Message(f" Or if column {name} is the label, pass ", option("target", name))
+                raise ValueError(Message(said, hint, ".")) from None
+        raise ValueError(said) from None

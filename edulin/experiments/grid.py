@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.labels import as_column, find_classes
+from edulin.data.labels import as_column, classes_to_learn
 from edulin.experiments.calls import Trainer, method_of
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.rules import Rule
@@ -58,7 +58,12 @@ def grid_for(
     }
     method = method_of(trainer, one_rule)[0] if len(one_rule) == len(options) else None
     rule = method.rule if method else None
-    if rule and rule.classifies and not rule.many_classes and len(find_classes(as_column(y))) > 2:
+    if (
+        rule
+        and rule.classifies
+        and not rule.many_classes
+        and len(classes_to_learn(as_column(y))) > 2
+    ):
         return partial(one_vs_rest, trainer), rule, *split_grid(options, many_classes=False)
     return trainer, rule, *split_grid(options, bool(rule and rule.many_classes))
 

@@ -8,14 +8,21 @@ import numpy as np
 
 from edulin.data.arrays import Array
 from edulin.data.inputs import Data, require_paired
-from edulin.data.labels import as_column, class_numbers, find_classes, one_hot, require_few_classes
+from edulin.data.labels import (
+    as_column,
+    class_numbers,
+    classes_to_learn,
+    one_hot,
+    require_few_classes,
+)
 from edulin.data.values import read_seed
 from edulin.experiments.calls import Trainer, calls_of, method_of, takes
-from edulin.experiments.rest import against_the_rest
 from edulin.experiments.runs import Runs, runs_of
 from edulin.model import Model
+from edulin.rules import against_the_rest
 from edulin.show import layout
 from edulin.show.layout import Grid, counted, figure
+from edulin.show.weights import about_the_data
 
 
 class Traces(Mapping[Any, Any]):
@@ -67,7 +74,7 @@ class OneVsRest(Model):
             for label, steps, reason, w, b in zip(*columns, strict=True)
         ]
         title = f"One against the rest, for {counted(len(rows), 'class')}"
-        return [title], Grid(
+        return [title, *about_the_data(self.schema)], Grid(
             ["class", "steps", "stopped", "alpha" if self.schema.kernel else "w", "b"], rows
         )
 
@@ -91,7 +98,7 @@ def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:
         raise ValueError(f"{method.title} takes many classes already. Call it on X and y itself.")
     require_paired(X, y)
     labels = as_column(y)
-    classes = find_classes(labels)
+    classes = classes_to_learn(labels)
     require_few_classes(len(classes), len(labels))
     seed = options.pop("seed", None)  # which an experiment passes on even to a solver
     if takes(trainer, "seed"):

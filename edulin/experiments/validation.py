@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.advice import Message, option
+from edulin.data.advice import Message, Spelling
 from edulin.data.arrays import Array
 from edulin.data.inputs import columns_of_ones, read_features, require_paired
 from edulin.data.labels import as_column, listed, sorted_classes
@@ -157,9 +157,8 @@ def _sharing_their_data(settings: list[dict[str, Any]]) -> list[list[int]]:
 def _require_two_classes(labels: Array, rows: Array, fold: int) -> None:
     if (labels[rows] == labels[rows[0]]).all():
         words = f"Fold {fold} would train on the class {listed(labels[rows[:1]])} alone. "
-        remedy = Message(
-            "Give two rows or more of a second class, and keep ", option("shuffle"), " on."
-        )
+        shuffled = Spelling(", and keep shuffle on", "")
+        remedy = Message("Give two rows or more of a second class", shuffled, ".")
         raise ValueError(Message(words, remedy))
 
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.advice import Message, option
+from edulin.data.advice import Message
 from edulin.data.arrays import Array
 from edulin.data.cells import columns_of, holds_numbers, looked_up, number_of, text_of
 from edulin.data.inputs import Names, column_names, require_same_columns
+from edulin.data.table import Table
 from edulin.features.maps import FeatureMap, require_room
 
 
@@ -25,39 +26,51 @@ class Columns(FeatureMap):
         self.learned: list[float | list[str]] = []  # each column's mean, or its values
 
     def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Array:
-        columns, self.input_names = columns_of(X), column_names(X)
-        self.labels = list(self.input_names or names or (f"x{j + 1}" for j in range(len(columns))))
+        columns, own = columns_of(X), column_names(X)
+        self.inputs = own, len(columns)
+        self.labels = list(own or names or (f"x{j + 1}" for j in range(len(columns))))
         self.learned = []
         for name, column in zip(self.labels, columns, strict=True):
-            if holds_numbers(column):
+            if (column.dtype != object) if isinstance(X, Table) else holds_numbers(column):
                 numbers = _numbers(column, name)
                 known = numbers[~np.isnan(numbers)]
                 self.learned.append(float(known.mean()) if len(known) else 0.0)
             else:
                 values = map(text_of, set(column.tolist()))
                 self.learned.append(sorted({str(value) for value in values if value is not None}))
-        self.names = tuple(
+        self.names = self.names_out()
+        return self._encode(columns)
+
+    def names_out(self) -> tuple[str, ...]:
+        return tuple(
             own
             for name, learned in zip(self.labels, self.learned, strict=True)
             for own in (
                 [f"{name}={value}" for value in learned] if isinstance(learned, list) else [name]
             )
         )
-        return self._encode(columns)
 
     def transform(self, X: Any) -> Array:
         if not self.learned:
             raise ValueError("This map has not seen the training rows yet. Call fit on them first.")
         columns = columns_of(X)
-        require_same_columns(
-            X, (len(columns[0]), len(columns)), len(self.learned), self.input_names
-        )
+        require_same_columns(X, (len(columns[0]), len(columns)), len(self.learned), self.inputs[0])
         return self._encode(columns)
+
+    def unseen(self, X: Any) -> dict[str, int]:
+        """For each text column, how many of X's values training did not see, if any."""
+        each = zip(self.labels, columns_of(X), self.learned, strict=True)
+        counts = {
+            name: np.count_nonzero(column[_places(column, learned) < 0])
+            for name, column, learned in each
+            if isinstance(learned, list)
+        }
+        return {name: int(count) for name, count in counts.items() if count}
 
     def _encode(self, columns: list[Array]) -> Array:
         widths = [len(each) if isinstance(each, list) else 1 for each in self.learned]
         widest, n = self.labels[int(np.argmax(widths))], len(columns[0])
-        remedy = Message("Leave out its widest column: ", option("drop", [widest]), ".")
+        remedy = Message(f"Leave its widest column, {widest!r}, out of the table.")
         require_room("Columns()", n, sum(widths), remedy)
         table, first = np.zeros((n, sum(widths))), 0
         for column, name, learned, width in zip(

@@ -9,6 +9,8 @@ from edulin.data.arrays import Array, Matrix, dense, is_sparse, squared_lengths
 from edulin.data.values import number, one_of, whole
 from edulin.features.maps import NumericMap, require_room
 
+_PARAMETERS = {"rbf": ("gamma",), "polynomial": ("degree", "gamma", "coef0")}
+
 
 class Kernel(NumericMap):
     """The dual form of a rule: s = Σ alpha·y·k(xᵢ, x) + b, summed over the training rows.
@@ -35,9 +37,8 @@ class Kernel(NumericMap):
         self.kind = (
             kind if callable(kind) else one_of("kernel", kind, "rbf", "polynomial", "linear")
         )
-        takes = {"rbf": ["gamma"], "polynomial": ["degree", "gamma", "coef0"]}.get(str(kind), [])
         for name in ("degree", "gamma", "coef0"):
-            if self._options[name] is not None and name not in takes:
+            if self._options[name] is not None and name not in _PARAMETERS.get(str(kind), ()):
                 raise ValueError(f"This kernel has no {name}. Leave it out.")
         self.degree = whole("degree", 2 if degree is None else degree)
         self.gamma = number("gamma", 1 if gamma is None else gamma)
@@ -46,6 +47,11 @@ class Kernel(NumericMap):
     @property
     def kernel(self) -> "Kernel":
         return self
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """As they are used, with the defaults filled in."""
+        return {name: getattr(self, name) for name in _PARAMETERS.get(str(self.kind), ())}
 
     def learn(self, X: Matrix, names: list[str]) -> None:
         n, d = X.shape

@@ -24,6 +24,7 @@ class FeatureMap:
     names: Names = None  # of the columns that it gives
     may_give_ones = False  # would a column of ones that it gives be meant as the bias?
     kernel: Any = None  # the `Kernel` that it ends in, if any
+    inputs: tuple[Names, int] = None, 0  # the names and the number of the columns that it takes
 
     def __init__(self, **options: Any) -> None:
         self._options = options
@@ -72,8 +73,9 @@ def require_room(what: str, rows: int, columns: int, remedy: str | Message) -> N
 class NumericMap(FeatureMap):
     """A map whose input is a table of numbers."""
 
-    width = 0  # of that table
-    input_names: Names = None
+    @property
+    def width(self) -> int:
+        return self.inputs[1]
 
     def learn(self, X: Matrix, names: list[str]) -> None:
         """Set `self.names`, and whatever `apply` needs."""
@@ -83,10 +85,10 @@ class NumericMap(FeatureMap):
         raise NotImplementedError
 
     def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Matrix:
-        self.input_names, X = column_names(X), read_features(X)
-        self.width = X.shape[1]
+        own, X = column_names(X), read_features(X)
+        self.inputs = own, X.shape[1]
         plain = ["x"] if self.width == 1 else [f"x{j + 1}" for j in range(self.width)]
-        self.learn(X, list(self.input_names or names or plain))
+        self.learn(X, list(own or names or plain))
         return self.apply(X)
 
     def transform(self, X: Any) -> Matrix:
@@ -99,7 +101,7 @@ class NumericMap(FeatureMap):
     def _read(self, X: Any) -> Matrix:
         if not self.width:
             raise ValueError("This map has not seen the training rows yet. Call fit on them first.")
-        return read_like(X, self.width, Schema(names=self.input_names))
+        return read_like(X, self.width, Schema(names=self.inputs[0]))
 
 
 class Polynomial(NumericMap):
@@ -115,6 +117,10 @@ class Polynomial(NumericMap):
         super().__init__(degree=degree)
         self.degree = whole("degree", degree)
 
+    def count(self, width: int) -> int:
+        """How many columns it makes of that many."""
+        return math.comb(width + self.degree, self.degree) - 1
+
     def _terms(self) -> Iterator[tuple[int, ...]]:
         """Each product, as the numbers of the features in it."""
         for degree in range(1, self.degree + 1):
@@ -125,9 +131,7 @@ class Polynomial(NumericMap):
             raise ValueError(Message("A power over 1000 overflows. Lower ", option("degree"), "."))
         what = f"Degree {self.degree} on {self.width:,} columns"
         remedy = Message("Lower ", option("degree"), ", or use a polynomial kernel.")
-        require_room(
-            what, rows, min(math.comb(self.width + self.degree, self.degree) - 1, 10**99), remedy
-        )
+        require_room(what, rows, min(self.count(self.width), 10**99), remedy)
 
     def learn(self, X: Matrix, names: list[str]) -> None:
         self._require_room(X.shape[0])
@@ -182,7 +186,7 @@ class Function(FeatureMap):
         self.function, self.width = function, 0
 
     def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Matrix:
-        self.columns, self.width = getattr(X, "columns", None), 0
+        self.width = 0
         return self.transform(X)
 
     def transform(self, X: Any) -> Matrix:
@@ -211,13 +215,15 @@ def _as_table(X: Any) -> Array:
     try:
         return np.asarray(read_features(X))
     except ValueError:  # texts, or gaps, which the function may be there to deal with
-        return np.asarray(getattr(X, "X", X), dtype=object)
+        return np.asarray(X, dtype=object)
 
 
 class Chain(FeatureMap):
     def __init__(self, maps: tuple[FeatureMap, ...]) -> None:
         super().__init__(maps=maps)
-        self.maps = maps
+        self.maps, self.names, self.inputs = maps, maps[-1].names, maps[0].inputs
+        self.kernel = maps[-1].kernel
+        self.may_give_ones = isinstance(maps[-1], Function) or all(m.may_give_ones for m in maps)
 
     def unfitted(self) -> Self:
         return type(self)(tuple(each.unfitted() for each in self.maps))
@@ -226,10 +232,7 @@ class Chain(FeatureMap):
         for each in self.maps:
             X = each.fit_transform(X, names=names)
             names = each.names
-        self.names, self.kernel = names, self.maps[-1].kernel
-        self.may_give_ones = all(each.may_give_ones for each in self.maps) or isinstance(
-            each, Function
-        )
+        self.names, self.inputs = names, self.maps[0].inputs
         return X
 
     def _all_but_last(self, X: Any) -> Any:

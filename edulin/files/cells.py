@@ -1,197 +1,249 @@
-"""A table's cells as numbers and labels.
+"""A table's cells as columns of numbers and of text.
 
-The rows are taken a piece at a time, and each column of a piece is converted as a whole. Single
-cells are looked at only to say where the trouble is.
+numpy splits the lines, a piece at a time. Single rows are looked at only to say where a fault is.
 """
 
-import math
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from itertools import count, islice
 
 import numpy as np
 
-from edulin.data.advice import Message, Spelling, option
+from edulin.data.advice import Message, option
 from edulin.data.arrays import Array
-from edulin.files.reading import Row, long_cells, split_rows
-from edulin.files.structure import COLUMNS, Structure
+from edulin.data.cells import GAPS, is_meant_as_numbers
+from edulin.files.reading import Row, long_cells, rows_of
+from edulin.files.structure import Structure
 from edulin.files.tokens import is_comment, is_missing, is_nearly_number, is_number
 
-PIECE = 500  # rows. As strings, a whole file's cells would take ten times its size.
-_THOUSANDS = re.compile(r"\s*[-+−]?[1-9]\d{0,2},\d{3}\s*")
-# The spaces keep "true5" from becoming 15.
-_PLAIN = {",": ".", "−": "-", "\n": " ", "true": " 1 ", "false": " 0 "}
-
-Cells = Sequence[str]  # of one column, with any spaces around them
-Place = tuple[int, int, str]  # a line, a column and the cell there
-
-
-def as_numbers(cells: Cells) -> Array | None:
-    """None unless every cell is a finite number, TRUE or FALSE."""
-    try:
-        text = _plain(";".join(cells)) or " "  # numpy would pass over an empty line
-        values = np.loadtxt([text], delimiter=";", comments=None, ndmin=1)
-    except ValueError:
-        return None
-    return values if len(values) == len(cells) and np.isfinite(values).all() else None
-
-
-def as_texts(cells: Cells) -> Array:
-    """numpy pads all strings to the longest, so long ones are kept as Python objects."""
-    words = [cell.strip() for cell in cells]
-    return np.array(words, str if max(map(len, words)) <= 32 else object)
-
-
-def _plain(text: str) -> str:
-    text = text.lower()
-    for written, plain in _PLAIN.items():
-        if written[0] in text:  # one character is much quicker to look for than a word
-            text = text.replace(written, plain)
-    return text
-
-
-def _is_bad_number(cell: str) -> bool:
-    if is_number(cell):
-        return math.isinf(float(_plain(cell)))
-    return cell.lower() not in ("true", "false")
+PIECE = 2000  # rows. As strings, a whole file's cells would take ten times its size.
+_WORDS = dict.fromkeys(GAPS, "nan") | {"true": "1", "false": "0"}
+_DIGITS_ONLY = re.compile(r"[-+.\deE\0]*", re.ASCII)
+_GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 
 class Reader:
-    """Reads X and y. `features` and `label` are columns of the file."""
+    """`decimal` is the decimal mark, or None to find it out."""
 
-    def __init__(
-        self, lines: list[str], structure: Structure, features: list[int], label: int | None
-    ) -> None:
-        self.lines, self.structure, self.features, self.label = lines, structure, features, label
-        self.width, self.blank = structure.columns[-1] + 1, structure.blank
-        self.points: set[int] = set()  # the columns where a number has a point
-        self.commas: set[int] = set()  # or a comma
-        self.comma_is_decimal = structure.delimiter == ";"  # elsewhere 1,234 alone could be either
+    def __init__(self, lines: list[str], structure: Structure, decimal: str | None) -> None:
+        self.lines, self.structure, self.decimal = lines, structure, decimal
+        self.width, self.delimiter = len(structure.numeric), structure.delimiter
+        self.marked: dict[str, set[int]] = {".": set(), ",": set()}  # the columns with each mark
+        self.surely_decimal: set[str] = set()  # the marks seen in a number such as 1.5, not 1.500
 
-    def read(self) -> tuple[Array, Array | None]:
-        pieces, labels = list[Array](), list[str]()
-        with long_cells():
-            for columns in self._pieces():
-                pieces.append(
-                    np.column_stack([self._numbers(columns[j], j) for j in self.features])
-                )
-                if self.label is not None:
-                    labels += columns[self.label]
-            y = None if self.label is None else self._labels(labels, self.label)
-            self._require_one_decimal_mark()
-        return np.concatenate(pieces), y
+    def read(
+        self, wanted: Collection[int], as_text: Collection[int], target: int | None
+    ) -> dict[int, Array]:
+        """These columns. Those `as_text` are text whatever they look like."""
+        numeric = {
+            j for j in wanted if j not in as_text and self._begins_with_numbers(j, j == target)
+        }
+        columns = self._pass(wanted, numeric)
+        if with_words := set(wanted) - columns.keys():
+            columns |= self._pass(with_words, numeric=set())
+        for j in wanted:
+            if columns[j].dtype == object and j not in as_text:
+                self._require_no_typo(j, columns[j])
+                self.marked = {mark: found - {j} for mark, found in self.marked.items()}
+        self._require_one_decimal_mark()
+        if target is not None and _has_gaps(columns[target]):
+            raise self._error(
+                {target}, is_missing, "is an empty or missing target. Fill it in or remove the row."
+            )
+        return columns
+
+    def _begins_with_numbers(self, j: int, is_target: bool) -> bool:
+        words = {cells[j].lower() for cells in self.structure.sample}
+        others = {word for word in words if not is_number(word)}
+        return self.structure.numeric[j] or others <= (set(GAPS) if is_target else _WORDS.keys())
+
+    def _pass(self, wanted: Collection[int], numeric: set[int]) -> dict[int, Array]:
+        """One pass over the file. A numeric column that turns out to hold a word is left out."""
+        parts: dict[int, list[Array]] = {j: [] for j in wanted}
+        codes: dict[int, dict[str, int]] = {j: defaultdict(count().__next__) for j in wanted}
+        for piece in self._pieces():
+            for j in list(parts):
+                cells = piece[:, j].tolist()
+                if j not in numeric:
+                    parts[j].append(
+                        np.fromiter(map(codes[j].__getitem__, cells), np.int32, len(cells))
+                    )
+                elif (values := self._numbers(cells, j)) is not None:
+                    parts[j].append(values)
+                else:
+                    del parts[j]
+        columns = {j: np.concatenate(own) for j, own in parts.items()}
+        for j in columns.keys() - numeric:
+            words = [None if is_missing(word) else word for word in map(str.strip, codes[j])]
+            columns[j] = np.array(words, object).take(columns[j])
+        return columns
+
+    def _numbers(self, cells: list[str], j: int) -> Array | None:
+        text = "\0".join(cells)
+        for mark in (mark for mark in ".," if mark in text):
+            self.marked[mark].add(j)
+            if mark not in self.surely_decimal:
+                own = (cell.strip() for cell in cells if mark in cell)
+                self.surely_decimal |= set() if all(map(_GROUPED[mark].fullmatch, own)) else {mark}
+        if self.decimal or not _DIGITS_ONLY.fullmatch(text):
+            text = text.lower().replace("−", "-")
+            if self.decimal:  # then the other mark sets thousands apart
+                text = re.sub(rf"(?<=\d)[{'.,'.replace(self.decimal, '')}](?=\d{{3}}\b)", "", text)
+            cells = list(map(str.strip, text.replace(",", ".").split("\0")))
+            if "_" in text or not text.isascii():
+                return None
+        try:
+            values = np.fromiter(map(float, map(_WORDS.get, cells, cells)), float, len(cells))
+        except ValueError:
+            return None
+        return None if np.isinf(values).any() else values
+
+    def _pieces(self) -> Iterator[Array]:
+        """The cells of each piece of the table, as strings."""
+        start, blank = self.structure.first - 1, self.structure.blank
+        quotes_are_checked = False
+        while start < len(self.lines):
+            stop, text = start + PIECE, "\n".join(self.lines[start : start + PIECE])
+            while text.count('"') % 2 and stop < len(self.lines):  # a quoted cell may go on
+                stop, text = stop + PIECE, "\n".join([text, *self.lines[stop : stop + PIECE]])
+            lines, start = self._tidied(self.lines[start:stop], text), stop
+            if not lines:
+                continue
+            try:
+                piece = np.loadtxt(lines, object, None, self.delimiter, quotechar='"', ndmin=2)
+            except ValueError:
+                raise self._uneven_row() from None
+            if piece.shape[1] != self.width or "".join(piece[:, blank].flat).strip():
+                raise self._uneven_row()
+            if len(piece) < len(lines) and not quotes_are_checked:
+                # A cell has a line break, or else a quote mark is astray, which csv will report.
+                quotes_are_checked = bool(sum(1 for _ in self._rows()))
+            yield piece
+
+    def _tidied(self, lines: list[str], text: str) -> list[str]:
+        """Without comments, blank rows, spaces before quotes, and surplus delimiters."""
+        mark, numeric = self.delimiter or "", self.structure.numeric
+        if "#" in text or "%" in text:
+            lines = [line for line in lines if not is_comment(line, self.delimiter, numeric)]
+        if mark and f"{mark} " in text and '"' in text:
+            lines = [re.sub(f'{mark} +"', f'{mark}"', line) for line in lines]
+        nothing = f' \t"{mark}'
+        lines = [line for line in lines if line.strip(nothing)]
+        if mark and text.count(mark) != len(lines) * (self.width - 1):
+            lines = list(map(self._to_width, lines))
+        return [line + "\n" for line in lines] if '"' in text else lines
+
+    def _to_width(self, line: str) -> str:
+        """With just as many delimiters at its end as the blank columns there call for."""
+        mark, bare = self.delimiter or "", line.rstrip(f" {self.delimiter}")
+        outside_quotes = re.sub('"[^"]*"', "", bare) if '"' in bare else bare
+        lacking, optional = (
+            self.width - 1 - outside_quotes.count(mark),
+            self.width - 1 - self.structure.columns[-1],
+        )
+        has_enough = line.count(mark) - bare.count(mark) + optional >= lacking
+        return bare + mark * lacking if has_enough and line.count('"') % 2 == 0 else line
+
+    # The rest words the errors.
 
     def _rows(self) -> Iterator[Row]:
         delimiter, first, _, numeric, _ = self.structure
         body = (
-            ""
-            if ("#" in line or "%" in line) and is_comment(line, delimiter, numeric)
-            else line.rstrip(" ")
-            for line in islice(self.lines, first - 1, None)
+            "" if is_comment(line, delimiter, numeric) else line for line in self.lines[first - 1 :]
         )
-        return split_rows(body, delimiter, first)
+        with long_cells():
+            yield from rows_of(body, delimiter, first)
 
-    def _pieces(self) -> Iterator[list[Cells]]:
-        """The columns of each piece of the table."""
-        rows = self._rows()
-        while piece := [cells for _, cells in islice(rows, PIECE)]:
-            columns: list[Cells] = list(
-                zip(*piece, strict=False)
-            )  # as many as the shortest row has
-            spare = [columns[j] for j in self.blank if j < len(columns)]
-            spare += [cells[self.width :] for cells in piece if len(cells) > self.width]
-            if len(columns) < self.width or "".join(map("".join, spare)).strip():
-                self._refuse_uneven_row()
-            yield columns
+    def _uneven_row(self) -> ValueError:
+        needed = self.structure.columns[-1] + 1
+        for line, cells in self._rows():
+            extra = [
+                j
+                for j in (*self.structure.blank, *range(needed, len(cells)))
+                if any(cells[j : j + 1])
+            ]
+            if extra or len(cells) < needed:
+                fault = f"{extra[0] + 1} is extra" if extra else f"{len(cells) + 1} is missing"
+                uneven = [n for n, row in islice(self._rows(), 100) if len(row) != needed]
+                is_preamble = len(uneven) > 3 and line - self.structure.first < 10
+                words = (
+                    f"line {line} has {len(cells)} column(s) where others have {needed}, so "
+                    f"column {fault}."
+                )
+                hint = (
+                    Message(", or pass ", option("skip", uneven[-1]))
+                    if is_preamble
+                    else self._or_skip(line)
+                )
+                return ValueError(Message(words, " Correct or remove the row", hint, "."))
+        return ValueError("a quote mark is out of place. Put quotes only around whole cells.")
 
-    def _numbers(self, cells: Cells, j: int) -> Array:
-        values = as_numbers(cells)
-        if values is None:
-            raise self._not_a_number(self._find({j}, _is_bad_number))
-        self._note_decimal_marks(cells, j)
-        return values
+    def _require_no_typo(self, j: int, column: Array) -> None:
+        numerals, others = Counter[str](), Counter[str]()
+        if not self.structure.numeric[j] and not any(
+            map(is_nearly_number, filter(None, column[-300:]))
+        ):
+            return
+        for word, times in Counter(filter(None, column.tolist())).items():
+            (numerals if is_nearly_number(word) or _is_grouped(word) else others)[word] = times
+        if numerals and is_meant_as_numbers(numerals, others):
 
-    def _labels(self, cells: Cells, j: int) -> Array:
-        """Numbers if at least half of them are, and otherwise text."""
-        if self.structure.numeric[j] and (values := as_numbers(cells)) is not None:
-            self._note_decimal_marks(cells, j)
-            return values
-        counts = Counter(map(str.strip, cells))
-        if 2 * sum(counts[word] for word in filter(is_nearly_number, counts)) >= len(cells):
-            return self._numbers(cells, j)
-        if any(map(is_missing, counts)):
-            raise self._not_a_number(self._find({j}, is_missing))
-        return as_texts(cells)
+            def is_wrong(cell: str) -> bool:
+                return self._numbers([cell], j) is None
 
-    def _note_decimal_marks(self, cells: Cells, j: int) -> None:
-        text = "".join(cells)
-        if "." in text:
-            self.points.add(j)
-        if "," in text:
-            self.commas.add(j)
-            self.comma_is_decimal = self.comma_is_decimal or any(
-                "," in cell and not _THOUSANDS.fullmatch(cell) for cell in cells
+            if not others and any(map(_is_grouped, filter(is_wrong, numerals))):
+                raise self._error({j}, is_wrong, "has a thousands mark. ", _NAME_THE_MARK)
+            raise self._error(
+                {j}, is_wrong, "is not a plain, finite number. Correct or remove the row", skip=True
             )
 
     def _require_one_decimal_mark(self) -> None:
-        if self.commas and not self.comma_is_decimal:
-            words = "could have a decimal comma or a thousands mark. Write 1234 or 1.234."
-            raise self._error(self._find(self.commas, lambda cell: "," in cell), words)
-        if self.commas and self.points:
-            words = "has a point, but others have a decimal comma. Use only one of the two."
-            raise self._error(self._find(self.points, lambda cell: "." in cell), words)
+        """With semicolons a comma is the usual decimal mark, and elsewhere a point is."""
+        usual, other = ",." if self.delimiter == ";" else ".,"
+        points, commas = self.marked["."], self.marked[","]
+        both_are_used = self.decimal is None and points and commas and "," in self.surely_decimal
+        contradicted = self.decimal == "," and points and "." in self.surely_decimal
+        if both_are_used or (contradicted and not commas):
+            words = "has a point, but others have a decimal comma. Use only one of the two"
+            hint = Message(", or pass ", option("decimal", ","), " if points mark thousands.")
+            raise self._error(points, lambda cell: "." in cell, words, hint if commas else ".")
+        is_unsure = other not in self.surely_decimal or (points and commas)
+        if self.decimal is None and self.marked[other] and is_unsure:
+            words = "could have a decimal mark or a thousands mark. "
+            raise self._error(self.marked[other], lambda cell: other in cell, words, _NAME_THE_MARK)
 
-    # The rest words the errors.
-
-    def _find(self, columns: set[int], is_wrong: Callable[[str], bool]) -> Place:
-        in_order = sorted(columns)
-        places = ((line, j, cells[j].strip()) for line, cells in self._rows() for j in in_order)
-        return next(place for place in places if is_wrong(place[2]))
-
-    def _refuse_uneven_row(self) -> None:
-        for line, cells in self._rows():
-            spare = (*self.blank, *range(self.width, len(cells)))
-            extra = [j for j in spare if j < len(cells) and cells[j].strip()]
-            if extra or len(cells) < self.width:
-                fault = f"{extra[0] + 1} is extra" if extra else f"{len(cells) + 1} is missing"
-                uneven = [n for n, row in islice(self._rows(), 100) if len(row) != self.width]
-                preamble = len(uneven) > 3 and line - self.structure.first < 10
-                words = Message(
-                    f"line {line} has {len(cells)} column(s) where others have {self.width}, so "
-                    f"column {fault}. Correct or remove the row",
-                    _or_skip(uneven[-1]) if preamble else self._skip_hint(line),
-                    ".",
-                )
-                raise ValueError(words)
-
-    def _not_a_number(self, place: Place) -> ValueError:
-        (line, j, cell), (*_, numeric, header) = place, self.structure
-        if is_missing(cell):
-            return self._error(place, "is an empty or missing value. Fill it in or remove the row.")
-        if "." in cell and "," in cell and is_number(re.sub("[.,]", "", cell)):
-            return self._error(place, "has a thousands mark. Write the number without it.")
-        if numeric[j]:
-            words = "is not a plain, finite number. Correct or remove the row"
-            return self._error(place, words, self._skip_hint(line), ".")
-        names = {k: header[k] if header else n for n, k in enumerate(self.structure.columns)}
-        others = [names[k] for k in self.features if numeric[k]]
-        how = ("with ", option("columns", others)) if 0 < len(others) <= 12 else ("of ", COLUMNS)
-        words = "is text, but features must be numbers. If it is the label, pass "
-        return self._error(
-            place, words, option("target", names[j]), "; or leave it out ", *how, "."
-        )
-
-    def _skip_hint(self, line: int) -> str:
+    def _or_skip(self, line: int) -> str:
+        is_first = line == self.structure.first and not self.structure.header
         return (
-            Message(_or_skip(line), " if it is a heading") if line == self.structure.first else ""
+            Message(", or pass ", option("skip", line), " if it is a heading") if is_first else ""
         )
 
-    def _error(self, place: Place, *words: str | Spelling) -> ValueError:
-        line, j, cell = place
+    def _error(
+        self, columns: set[int], is_wrong: Callable[[str], bool], *words: str, skip: bool = False
+    ) -> ValueError:
+        places = ((line, j, cells[j]) for line, cells in self._rows() for j in sorted(columns))
+        line, j, cell = next(place for place in places if is_wrong(place[2]))
         name = f" ({self.structure.header[j]!r})" if self.structure.header else ""
-        return ValueError(Message(f"line {line}, column {j + 1}{name}: {cell[:40]!r} ", *words))
+        ending = (self._or_skip(line), ".") if skip else ()
+        return ValueError(
+            Message(f"line {line}, column {j + 1}{name}: {cell[:40]!r} ", *words, *ending)
+        )
 
 
-def _or_skip(lines: int) -> Message:
-    return Message(", or pass ", option("skip", lines))
+_NAME_THE_MARK = Message(
+    "Name the decimal mark: ", option("decimal", "."), " or ", option("decimal", ","), "."
+)
+
+
+def _is_grouped(word: str) -> bool:
+    """Such as 1,234,567 or 2.500,5."""
+    return (
+        sum(map(word.count, ".,")) > 1
+        and is_number(re.sub("[.,]", "", word))
+        and any(pattern.match(word) for pattern in _GROUPED.values())
+    )
+
+
+def _has_gaps(column: Array) -> bool:
+    return None in column.tolist() if column.dtype == object else bool(np.isnan(column).any())

@@ -17,12 +17,16 @@ def is_libsvm(lines: list[str], skip: int) -> bool:
         for line in (line.partition("#")[0] for line in lines[skip : skip + 20])
         if line.strip()
     ]
-    return 2 * sum(bool(_LINE.fullmatch(line)) for line in head) > len(head) and any(
-        line.count(":") > 1 or " 1:" in line for line in head
-    )
+    is_a_time = [re.fullmatch(r"\s*\S+\s+\d\d?:\d\d\s*", line) for line in head]  # as in "7 12:30"
+    has_pairs = any(":" in line for line in head) and not all(is_a_time)
+    return has_pairs and 2 * sum(bool(_LINE.fullmatch(line)) for line in head) > len(head)
 
 
-def read(lines: list[str], skip: int) -> tuple[Array, Array]:
+def read(lines: list[str], skip: int, like: tuple[int, int] | None) -> tuple[Array, Array, int]:
+    """X, y and the first index. `like` is a training file's first index and width.
+
+    A feature beyond that width has no weight, so it is left out.
+    """
     labels, rows, columns, values = list[float](), list[int](), list[int](), list[float]()
     for number, line in enumerate(lines[skip:], skip + 1):
         if not (words := line.partition("#")[0].split()):
@@ -44,13 +48,19 @@ def read(lines: list[str], skip: int) -> tuple[Array, Array]:
         columns += pairs
         values += pairs.values()
         labels.append(label)
-    first = min(1, *columns)  # scikit-learn numbers the features from 0
-    width = max(columns) + 1 - first
+    first = min(columns, default=1) and 1  # scikit-learn numbers the features from 0
+    if like and first < like[0]:
+        raise ValueError(
+            "it numbers its features from 0, and the training file from 1. Make them agree."
+        )
+    first, width = like or (first, max(columns) + 1 - first)
     if len(labels) * width > MOST_CELLS:
         raise ValueError(
             f"it has over {MOST_CELLS:,} cells. Read it with sklearn.datasets.load_svmlight_file; "
             "the trainers take the sparse matrix."
         )
     X = np.zeros((len(labels), width))
-    X[rows, np.subtract(columns, first)] = values
-    return X, np.array(labels)
+    places = np.array(columns, np.int64) - first
+    known = places < width
+    X[np.array(rows, np.intp)[known], places[known].astype(np.intp)] = np.array(values)[known]
+    return X, np.array(labels), first

@@ -17,7 +17,7 @@ from edulin.files.tokens import (
 )
 
 Cells = list[str]
-COLUMNS = Spelling("`columns`", "--columns")
+FOR_TEXTS = Message("for texts, use ", Spelling("edulin.text.load_topics", "edulin text"), ".")
 
 
 class Structure(NamedTuple):
@@ -34,13 +34,20 @@ class Structure(NamedTuple):
         return [j for j in range(len(self.numeric)) if not any(cells[j] for cells in rows)]
 
     @property
+    def has_row_names(self) -> bool:
+        """As pandas and R write them: in a first column without a name."""
+        return (
+            self.header is not None and self.header[0] in ("", "Unnamed: 0") and 0 not in self.blank
+        )
+
+    @property
     def columns(self) -> list[int]:
-        """The columns that hold data. A first one without a name is pandas' or R's row names."""
-        row_names = [0] if self.header and self.header[0] in ("", "Unnamed: 0") else []
-        return sorted(set(range(len(self.numeric))) - {*self.blank, *row_names})
+        """The columns that hold data."""
+        return sorted(set(range(self.has_row_names, len(self.numeric))) - set(self.blank))
 
 
-def find_structure(lines: list[str], skip: int) -> Structure:
+def find_structure(lines: list[str], skip: int, header: bool | None) -> Structure:
+    """`header` says whether there is one; None leaves that to be found out."""
     head = _head(lines, skip)
     delimiter, rows = _split(["" if looks_like_comment(line) else line for line in head], skip)
     numeric = _numeric_columns(rows)
@@ -48,16 +55,19 @@ def find_structure(lines: list[str], skip: int) -> Structure:
         ["" if is_comment(line, delimiter, numeric) else line for line in head], delimiter, skip
     )
     start = _count_headings(rows, numeric)
-    start += _is_pandas_header(rows[start:], numeric)
-    if start == len(rows):
+    names = _names_above(rows[:start], rows[start:], lines[skip:], skip, delimiter, len(numeric))
+    if header is None and names is None and start < len(rows):
+        is_only_names = len(rows) == 1 and not any(numeric)
+        header = is_only_names or _is_header(rows[start:], numeric)
+    if header and names is None and start < len(rows):
+        names, start = rows[start][1], start + 1
+    if start >= len(rows):
         raise ValueError("it holds no rows of data under its header. Check the file.")
     sample = [cells for _, cells in rows[start:] if len(cells) == len(numeric)]
-    structure = Structure(delimiter, rows[start][0], sample, numeric)
-    written = [line for line in lines[skip : structure.first] if line.strip()]
-    header = _header(structure, rows[:start], written)
-    if header is None:
-        _require_no_header(structure)
-    return structure._replace(header=header)
+    names = (
+        None if names is None or header is False else (names + [""] * len(numeric))[: len(numeric)]
+    )
+    return Structure(delimiter, rows[start][0], sample, numeric, names)
 
 
 def _head(lines: list[str], skip: int) -> list[str]:
@@ -80,27 +90,34 @@ def _rows(lines: list[str], delimiter: str | None, skip: int) -> list[Row]:
 
 
 def _regular(rows: list[Row]) -> list[Cells]:
-    """Of the rows that hold a number, those of the commonest length."""
+    """The rows of the commonest length. If many rows hold a number, only those count."""
     numbered = [cells for _, cells in rows if any(map(is_number, cells))]
-    widths = Counter(map(len, numbered)).most_common(1)
-    return [cells for cells in numbered if len(cells) == widths[0][0]]
+    counted = (
+        numbered
+        if 4 * len(numbered) >= len(rows) - 8 and numbered
+        else [cells for _, cells in rows]
+    )
+    widths = Counter(map(len, reversed(counted))).most_common(1)
+    return [cells for cells in counted if len(cells) == widths[0][0]]
 
 
 def _split(lines: list[str], skip: int) -> tuple[str | None, list[Row]]:
-    """The first delimiter that cuts most rows into cells of at most one number each."""
-    spaced = _rows(lines, None, skip)
+    """The first delimiter that cuts most rows into cells of at most one number each.
+
+    One that finds numbers goes before one that finds only text.
+    """
+    spaced, only_text = _rows(lines, None, skip), []
     for delimiter in "\t;,":
         rows = _rows(lines, delimiter, skip)
         regular = _regular(rows)
         crowded = sum(any(map(holds_several_numbers, cells)) for cells in regular)
         only_aligns = delimiter == "\t" and len(_regular(spaced)) > len(regular)
-        if (
-            2 * crowded < len(regular) >= len(rows) / 4 - 2
-            and len(regular[0]) > 1
-            and not only_aligns
-        ):
-            return delimiter, rows
-    return None, spaced
+        cuts = 2 * crowded < len(regular) >= len(rows) / 4 - 2 and len(regular[0]) > 1
+        if cuts and not only_aligns:
+            if any(is_number(cell) for cells in regular for cell in cells):
+                return delimiter, rows
+            only_text.append((delimiter, rows))
+    return only_text[0] if only_text else (None, spaced)
 
 
 def _numeric_columns(rows: list[Row]) -> tuple[bool, ...]:
@@ -109,19 +126,9 @@ def _numeric_columns(rows: list[Row]) -> tuple[bool, ...]:
             Message("it holds no rows of data. Check the file, and any ", option("skip"), ".")
         )
     regular = _regular(rows)
-    if not regular:
-        raise ValueError(
-            Message(
-                f"line {rows[0][0]}: it holds no columns of numbers. Separate them with commas, "
-                "tabs, semicolons or spaces; for texts, use ",
-                Spelling("edulin.text.load_topics", "edulin text"),
-                ".",
-            )
-        )
     body = regular[1:] or regular  # the first may be a header
-    return tuple(
-        2 * sum(map(is_nearly_number, cells)) >= len(body) for cells in zip(*body, strict=True)
-    )
+    filled = ([cell for cell in cells if not is_missing(cell)] for cells in zip(*body, strict=True))
+    return tuple(2 * sum(map(is_nearly_number, cells)) >= max(len(cells), 1) for cells in filled)
 
 
 def _count_headings(rows: list[Row], numeric: tuple[bool, ...]) -> int:
@@ -135,76 +142,82 @@ def _count_headings(rows: list[Row], numeric: tuple[bool, ...]) -> int:
         else:  # words where numbers belong, or on their own
             pairs = zip(cells, numeric, strict=False)
             is_heading = any(wanted and not is_missing(cell) for cell, wanted in pairs)
-            is_heading = is_heading or (words == cells[:1] and not count)
+            is_heading = is_heading or (words == cells[:1] and not count and len(numeric) > 1)
         if not is_heading:
             return count
     return len(rows)
 
 
-def _is_pandas_header(rows: list[Row], numeric: tuple[bool, ...]) -> bool:
-    """pandas calls unnamed columns 0, 1, 2 and so on, which look like a row of data."""
-    if len(rows) < 2:
-        return False
-    (line, cells), later = rows[0], [cells for _, cells in rows[1:]]
-    numbers = list(filter(is_number, cells))
-    if len(numbers) < 2 - (cells[0] == "") or numbers != [str(j) for j in range(len(numbers))]:
-        return False
-    if any(wanted and not is_number(cell) for cell, wanted in zip(cells, numeric, strict=False)):
-        return not any(map(is_missing, cells[1:]))  # under it are numbers, so it is a name
-    rows_like_it = any(row[0].isdigit() or row[-1] == cells[-1] != numbers[-1] for row in later)
-    if len(cells) > 2 and not rows_like_it:
-        raise ValueError(
-            Message(
-                f"line {line}: {', '.join(cells[:3])} could be data or the column numbers that "
-                "pandas writes. If it is a header, pass ",
-                option("skip", line),
-                "; if data, write its 0 as 0.0.",
-            )
-        )
-    return False
-
-
-def _require_no_header(structure: Structure) -> None:
-    """A header such as 2019,2020,label would pass for a row with a class of its own."""
-    for j, numeric in enumerate(structure.numeric):
-        labels = [cells[j] for cells in structure.sample]
-        if not numeric and may_be_a_name(labels):
-            raise ValueError(
-                Message(
-                    f"line {structure.first} may be a header: no row near it has {labels[0]!r}. "
-                    "If so, pass ",
-                    option("skip", structure.first),
-                    "; if not, move the line down.",
-                )
-            )
-
-
-def _header(structure: Structure, headings: list[Row], written: list[str]) -> Cells | None:
-    """`written` is the lines that are not blank, down to the first of the data."""
-    width = len(structure.numeric)
-    full = [cells for _, cells in headings if len(cells) == width and any(cells[1:])]
-    if full:  # units may follow the names, and a title's words may happen to be as many
-        return full[0 if structure.delimiter else -1]
-    if headings and len(headings[-1][1]) == width - 1:
+def _names_above(
+    headings: list[Row],
+    data: list[Row],
+    lines: list[str],
+    skip: int,
+    delimiter: str | None,
+    width: int,
+) -> Cells | None:
+    """The columns' names, from the headings or else from a comment just above the data."""
+    full = [cells for _, cells in headings if not any(cells[width:]) and len(cells) >= width]
+    if full := [cells for cells in full if any(cells[1:]) or width == 1]:
+        return full[0 if delimiter else -1]  # units may follow, and a title may have as many words
+    above = [line for line in lines[: data[0][0] - skip] if line.strip()][-2:] if data else []
+    if headings and data and len(headings[-1][1]) == width - 1:
         line, names = headings[-1]
-        if width - 1 in structure.blank:  # only the data rows end on a delimiter
-            return [*names, ""]
-        if written[-2][0] == written[-1][0] == '"':  # R's write.table
+        if not any(
+            any(cells[width - 1 :]) for _, cells in data
+        ):  # only the data end on a delimiter
+            return names
+        if above[0][0] == above[1][0] == '"':  # R's write.table
             return ["", *names]
-        firsts = [cells[0] for cells in structure.sample]
+        firsts = [cells[0] for _, cells in data]
         if width > 2 and all(map(str.isdigit, firsts)) and len(set(firsts)) == len(firsts):
-            raise ValueError(
-                Message(
-                    f"line {line} has one name too few, so the first column may be row numbers. "
-                    "Pass ",
-                    option("skip", line),
-                    ", and leave that column out of ",
-                    COLUMNS,
-                    " if it is.",
-                )
+            words = (
+                f"line {line} has one name too few, so the first column may be row numbers. Pass "
             )
-    for comment in filter(looks_like_comment, written[-2:-1]):  # numpy.savetxt's header
-        for _, cells in _rows([comment.lstrip("#% ")], structure.delimiter, 0):
-            if len(cells) == width and not any(map(is_number, cells)):
+            raise ValueError(
+                Message(words, option("skip", line), ", and if it is, ", option("drop", [0]), ".")
+            )
+    for comment in filter(looks_like_comment, above[:-1]):  # "#,a,b"; or numpy.savetxt's "# a,b"
+        for _, cells in _rows([comment, comment.lstrip("#% ")], delimiter, 0):
+            is_marked = cells[0] != cells[0].lstrip("#%") != ""
+            if len(cells) == width and not is_marked and not any(map(is_number, cells)):
                 return cells
     return None
+
+
+def _is_header(rows: list[Row], numeric: tuple[bool, ...]) -> bool:
+    """Is the first of these rows a header, although it could pass for data? If in doubt, ask."""
+    (line, first), later = (
+        rows[0],
+        [cells for _, cells in rows[1:] if len(cells) == len(rows[0][1])],
+    )
+    columns, numbers = list(zip(first, *later, strict=True)), list(filter(is_number, first))
+    start = int(numbers[0]) if numbers and numbers[0].isdigit() else -1
+    counts_up = numbers == [
+        str(start + j) for j in range(len(numbers))
+    ]  # as pandas' names, or years
+    counts_up = counts_up and (start == 0 or 1900 < start < 2100)
+    is_a_word = [
+        wanted and not is_number(cell) for cell, wanted in zip(first, numeric, strict=False)
+    ]
+    if counts_up and later and any(is_a_word) and len(numbers) > (first[0] != ""):
+        return not any(map(is_missing, first[1:]))
+    if not any(numeric):  # a table of categories, whose names do not occur among them
+        recur = [column.count(column[0]) > 1 for column in columns]
+        if any(recur) or (
+            len(later) > 3 and any(len(set(c[1:])) <= len(later) / 2 for c in columns)
+        ):
+            return not any(recur)
+    over_decimals = any(
+        is_number(c[0]) and later and not any(map(str.isdigit, (x.lstrip("-") for x in c[1:])))
+        for c in columns
+    )
+    odd_label = any(
+        may_be_a_name(c) for c, wanted in zip(columns, numeric, strict=False) if not wanted
+    )
+    if odd_label or not any(numeric) or (counts_up and len(numbers) > 2 - over_decimals and later):
+        words = f"line {line} may be a header ({', '.join(first[:3])}) or a row of data. Pass "
+        raise ValueError(
+            Message(words, option("header", True), " or ", option("header", False), ".")
+        )
+    return False

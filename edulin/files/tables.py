@@ -1,89 +1,189 @@
-"""Tables of numbers, as courses hand them out and as programs write them."""
+"""Tables, as courses hand them out and as programs write them."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
+from types import EllipsisType
 from typing import Any
 
 from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array
-from edulin.data.table import Table
-from edulin.data.values import whole
-from edulin.files import libsvm
+from edulin.data.labels import as_labels
+from edulin.data.table import Source, Table
+from edulin.data.values import flag, one_of, whole
+from edulin.files import choosing, libsvm
 from edulin.files.cells import Reader
+from edulin.files.choosing import Column
 from edulin.files.reading import PathLike, read_text
-from edulin.files.structure import Structure, find_structure
+from edulin.files.structure import FOR_TEXTS, Structure, find_structure
 
-Column = int | str
+Columns = Column | Sequence[Column] | None
 
 
 def load_table(
     path: PathLike,
-    target: Column | None = -1,
+    target: Column | None | EllipsisType = ...,
     *,
-    columns: Sequence[Column] | None = None,
+    columns: Columns = None,
+    drop: Columns = None,
+    like: Any = None,
+    header: bool | None = None,
     skip: int = 0,
+    decimal: str | None = None,
     encoding: str | None = None,
 ) -> Table:
-    """Read a table. `target` and `columns` are names or numbers from 0; by default y is last.
+    """Read a table. The delimiter, header, titles and comments are worked out.
 
-    The delimiter, header, titles and comments are worked out; `skip` passes over lines first.
+    Args:
+        target: y's column: a name, or a number from 0; None for no y. By default it is the column
+            headed y, label, target or class, or else the last.
+        columns: the features. By default they are all the other columns, except row ids and text
+            that differs in nearly every row.
+        drop: more columns to leave out.
+        like: a training `Table`, or a model trained on one. The file is then matched to that one.
+        header: whether the first row names the columns, where the file does not show it.
+        skip: how many lines to pass over first.
+        decimal: the decimal mark, "." or ",". The other one then sets thousands apart.
+        encoding: if not UTF-8.
     """
-    skip, lines = whole("skip", skip, 0), read_text(path, encoding).split("\n")
+    return read_table(
+        path, read_text(path, encoding), target, columns, drop, like, header, skip, decimal
+    )
+
+
+def read_table(
+    path: PathLike,
+    text: str,
+    target: Any,
+    columns: Columns = None,
+    drop: Columns = None,
+    like: Any = None,
+    header: bool | None = None,
+    skip: int = 0,
+    decimal: str | None = None,
+) -> Table:
+    skip, lines = whole("skip", skip, 0), text.split("\n")
+    header = None if header is None else flag("header", header)
+    decimal = None if decimal is None else one_of("decimal", decimal, ".", ",")
+    source = None if like is None else source_of(like)
     try:
-        if libsvm.is_libsvm(lines, skip):
-            X, y = libsvm.read(lines, skip)
-            chosen = _choose(None, columns, None, X.shape[1])[0]
-            return Table(X[:, chosen], _whole_if_so(y), [f"x{j + 1}" for j in chosen], None)
-        return _table(lines, find_structure(lines, skip), target, columns)
+        if source.kind == "libsvm" if source else libsvm.is_libsvm(lines, skip):
+            return _from_libsvm(lines, skip, source, columns, drop)
+        reader = Reader(lines, find_structure(lines, skip, header), decimal)
+        if source:
+            return _matched(reader, source, wants_target=target is not None)
+        return _chosen(reader, target, columns, drop)
     except ValueError as error:
         raise ValueError(Message(f"{path}: ", message_of(error))) from None
 
 
-def _table(
-    lines: list[str], structure: Structure, target: Column | None, columns: Sequence[Column] | None
-) -> Table:
-    kept = structure.columns
-    names = [structure.header[j] for j in kept] if structure.header else None
-    chosen, label = _choose(target, columns, names, len(kept))
-    features = [kept[j] for j in chosen]
-    X, y = Reader(lines, structure, features, None if label is None else kept[label]).read()
-    own_names = [names[j] if names else f"x{k + 1}" for k, j in enumerate(chosen)]
-    return Table(
-        X, _whole_if_so(y), own_names, names[label] if names and label is not None else None
-    )
+def source_of(like: Any) -> Source:
+    """The layout of the file behind a table or a model, as far as it is known."""
+    if isinstance(like, Table):
+        return like.source
+    if not hasattr(like, "schema"):
+        raise ValueError("like must be a Table from load_table, or a model.")
+    if like.schema.source:
+        return like.schema.source  # type: ignore[no-any-return]
+    names, width = like.features.inputs if like.features else (like.names, like.w.shape[-1])
+    header = names and [*names, like.schema.target_name or "y"]
+    return Source("table", width + 1, list(range(width)), width, header or None)
 
 
-def _choose(
-    target: Column | None, columns: Sequence[Column] | None, names: list[str] | None, width: int
-) -> tuple[list[int], int | None]:
-    label = None if target is None else _number(target, names, width)
-    if columns is None:
-        chosen = [j for j in range(width) if j != label]
-    else:
-        listed: Any = [columns] if isinstance(columns, int | str) else columns
-        chosen = [_number(column, names, width) for column in listed]
-    if label in chosen:
-        words = f"column {label} is both a feature and the target. Choose another "
-        raise ValueError(Message(words, option("target"), "."))
-    if not chosen:
+def _header(structure: Structure) -> list[str] | None:
+    return [structure.header[j] for j in structure.columns] if structure.header else None
+
+
+def _chosen(reader: Reader, target: Any, columns: Columns, drop: Columns) -> Table:
+    header, in_file = _header(reader.structure), reader.structure.columns
+    width, names = len(in_file), header or [f"column {j}" for j in range(len(in_file))]
+    asked = None if columns is None else choosing.numbers_of(columns, header, width)
+    dropped = choosing.numbers_of([] if drop is None else drop, header, width)
+    if target is ...:
+        target = choosing.usual_target(header, width, [*(asked or ()), *dropped])
+    label = None if target is None else choosing.number_of(target, header, width)
+    if label in [*(asked or ()), *dropped]:
+        role = "both a feature and" if label in (asked or ()) else "dropped, but it is"
         raise ValueError(
-            "there is no column besides the target. Separate the columns with commas, tabs, "
-            "semicolons or spaces."
+            Message(f"column {label} is {role} the target. Choose another ", option("target"), ".")
         )
-    return chosen, label
+    features = [j for j in (range(width) if asked is None else asked) if j not in (label, *dropped)]
+    read = reader.read(
+        [in_file[j] for j in (*features, label) if j is not None],
+        (),
+        None if label is None else in_file[label],
+    )
+    cells = {j: read[place] for j, place in enumerate(in_file) if place in read}
+
+    reasons = dict.fromkeys(dropped, "dropped")
+    for j in features if asked is None else ():
+        if why := choosing.why_left_out(header[j] if header else None, cells[j]):
+            reasons[j] = why
+    features = [j for j in features if j not in reasons]
+    if header is None and asked is None and drop is None and 0 in features:
+        choosing.require_no_row_numbers(cells[0], len(features) - 1)
+    if not features:
+        besides = " and text that differs in nearly every row" if reasons else ""
+        words = (
+            f"there is no column besides the target{besides}. "
+            "Separate the columns with commas, tabs, "
+        )
+        raise ValueError(Message(words, "semicolons or spaces; ", FOR_TEXTS))
+    ids = [
+        j
+        for j in range(width)
+        if header and j not in (label, *features) and choosing.looks_like_an_id(header[j])
+    ]
+    texts = [j for j, column in cells.items() if column.dtype == object and j in (label, *features)]
+    source = Source("table", width, features, label, header, texts, ids[0] if ids else None)
+    left_out = {"the first column": "row names"} if reader.structure.has_row_names else {}
+    left_out |= {names[j]: reasons[j] for j in sorted(reasons)}
+    return replace(_table(source, cells), left_out=left_out)
 
 
-def _number(column: Column, names: list[str] | None, width: int) -> int:
-    if names and names.count(str(column)) == 1 and isinstance(column, str):
-        return names.index(column)
-    if re.fullmatch(r"-?\d+", str(column)) and -width <= int(column) < width:
-        return int(column) % width
-    choices = f"a number from 0 to {width - 1}" + (f" or a name in {names[:12]}" if names else "")
-    raise ValueError(f"there is no single column {column!r}. Give {choices}.")
+def _matched(reader: Reader, source: Source, wants_target: bool) -> Table:
+    """The columns that the training file had, each as the kind that it was there."""
+    header, in_file = _header(reader.structure), reader.structure.columns
+    places = {j: in_file[k] for j, k in choosing.matched(source, header, len(in_file)).items()}
+    target = places.get(source.target) if wants_target and source.target is not None else None
+    named_ids = [
+        in_file[k] for k, name in enumerate(header or ()) if choosing.looks_like_an_id(name)
+    ]
+    wanted = [places[j] for j in source.features] + [target] * (target is not None)
+    ids = [
+        place
+        for place in [*named_ids, *[0] * reader.structure.has_row_names]
+        if place not in wanted
+    ][:1]
+    as_text = [places[j] for j in source.text_columns if j in places] + ids
+    read = reader.read([*wanted, *ids], as_text, target)  # type: ignore[list-item]
+    table = _table(source, {j: read[place] for j, place in places.items() if place in wanted})
+    if ids and reader.structure.header:
+        return replace(table, ids=(reader.structure.header[ids[0]] or "row", read[ids[0]]))
+    return table
 
 
-def _whole_if_so(y: Array | None) -> Array | None:
-    if y is None or y.dtype.kind != "f" or abs(y).max() >= 2**31:
-        return y
-    whole_numbers = y.astype(int)
-    return whole_numbers if (whole_numbers == y).all() else y
+def _table(source: Source, cells: dict[int, Array]) -> Table:
+    header, y = source.header, cells.get(-1 if source.target is None else source.target)
+    names = [header[j] if header else f"x{k + 1}" for k, j in enumerate(source.features)]
+    target_name = header[source.target] if header and source.target is not None else None
+    return Table([cells[j] for j in source.features], _as_target(y), names, target_name, source)
+
+
+def _from_libsvm(
+    lines: list[str], skip: int, like: Source | None, columns: Columns, drop: Columns
+) -> Table:
+    X, y, base = libsvm.read(lines, skip, (like.base, like.width) if like else None)
+    width = X.shape[1]
+    dropped = choosing.numbers_of([] if drop is None else drop, None, width)
+    asked = range(width) if columns is None else choosing.numbers_of(columns, None, width)
+    source = like or Source("libsvm", width, [j for j in asked if j not in dropped], base=base)
+    names = [f"x{j + 1}" for j in source.features]
+    return Table([X[:, j] for j in source.features], _as_target(y), names, None, source)
+
+
+def _as_target(y: Array | None) -> Array | None:
+    """Text as strings, and whole numbers as integers."""
+    if y is None or y.dtype == object:
+        return None if y is None else as_labels(y.tolist())
+    is_whole = abs(y).max() < 2**31 and not (y % 1).any()
+    return y.astype(int) if is_whole else y

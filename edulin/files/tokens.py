@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from edulin.data.cells import GAPS
+
 _NUMBER = r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
 _ONE = re.compile(_NUMBER, re.ASCII)
 _SEVERAL = re.compile(rf"{_NUMBER}\s+{_NUMBER}(\s|$)", re.ASCII)
@@ -25,7 +27,7 @@ def holds_several_numbers(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in ("", "na", "n/a", "#n/a", "nan", "null", "?")
+    return cell.lower() in GAPS
 
 
 def looks_like_comment(line: str) -> bool:

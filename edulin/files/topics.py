@@ -1,186 +1,284 @@
 """Files of texts with their topics."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from edulin.data.advice import Message, message_of
+import numpy as np
+
+from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array
-from edulin.files.cells import as_texts
-from edulin.files.reading import PathLike, Row, long_cells, read_text, rows_of
-from edulin.files.tokens import may_be_a_name
+from edulin.data.labels import as_labels
+from edulin.data.table import Source
+from edulin.files.choosing import Column, looks_like_an_id, number_of, numbers_of
+from edulin.files.reading import PathLike, Row, read_text
+from edulin.files.text_rows import JSON, rows_and_delimiter, rows_with
+from edulin.files.tokens import is_number, may_be_a_name
 
-LABEL_NAMES = ("分类", "类别", "标签", "主题", "label_desc", "label", "topic", "category", "class")
+LABEL_NAMES = (
+    "分类",
+    "类别",
+    "标签",
+    "主题",
+    "label_desc",
+    "label",
+    "topic",
+    "category",
+    "class",
+    "target",
+    "sentiment",
+)
+SEGMENTED = "分词文章"  # the other text columns, cut into words
 TEXT_NAMES = (
-    "分词文章",
+    "标题",
     "文章",
     "文本",
     "内容",
     "正文",
+    "title",
     "text",
     "sentence",
     "content",
-    "标题",
-    "title",
+    "body",
+    "review",
 )
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+NAME_THEM = Message("Name its columns with ", option("label"), " and ", option("text"), ": ")
+
+
+class Texts(NamedTuple):
+    texts: list[str]
+    labels: Array | None
+    source: Source
+    ids: tuple[str, Sequence[str]] | None = None
 
 
 def load_topics(
-    path: PathLike, *, keep: Iterable[object] | None = None, encoding: str | None = None
+    path: PathLike,
+    *,
+    label: Column | None = None,
+    text: Column | Sequence[Column] | None = None,
+    keep: Iterable[object] | None = None,
+    encoding: str | None = None,
 ) -> tuple[list[str], Array]:
-    """Read (texts, labels) from a tab-separated, CSV or JSON-lines file. `keep` names topics.
+    """Read (texts, labels) from a tab-separated, CSV, JSON-lines or fastText file.
 
-    A header names the columns 分类 and 分词文章 (or label and text). Without one, the label is
-    the first or last column, whichever repeats more, and the text is the longest other.
+    Args:
+        label: the column of topics: a name in the header, or a number from 0. By default it is
+            the one with a name such as 分类 or label; or with no header, the first or the last.
+        text: the column of texts, or several, which are joined.
+        keep: use only these topics.
+        encoding: if not UTF-8.
     """
-    lines = read_text(path, encoding).split("\n")
+    texts, labels, *_ = kept(read_topics(path, label, text, encoding), keep, path)
+    return texts, np.asarray(labels)
+
+
+def read_topics(
+    path: PathLike,
+    label: Column | None,
+    text: Column | Sequence[Column] | None,
+    encoding: str | None,
+    encoding_option: str = "encoding",
+) -> Texts:
+    lines = read_text(path, encoding, encoding_option).split("\n")
     try:
-        texts, labels = _texts_and_labels(_rows(lines))
-        if keep is None:
-            return texts, as_texts(labels)
-        wanted, present = {keep} if isinstance(keep, str) else set(map(str, keep)), set(labels)
-        if not wanted or wanted - present:
-            absent, choices = sorted(wanted - present), sorted(present)[:30]
-            raise ValueError(f"no text has the topic {absent}. Choose from {choices}.")
+        rows, delimiter = rows_and_delimiter(lines)
+        named = [
+            each
+            for each in (label, *([text] if isinstance(text, int | str | None) else text))
+            if isinstance(each, str) and not each.isdigit()
+        ]
+        top = 0 if delimiter == JSON else _find_header(rows, named)
+        header, rows = None if top < 0 else _names(rows[top][1]), _without_comments(rows[top + 1 :])
+        columns = _columns(rows, len(header or ()))
+        if label is None:
+            label = _named_label(header) if header else _likely_label(columns, rows[0])
+        label = number_of(label, header, len(columns))
+        chosen = (
+            _likely_texts(header, columns, label)
+            if text is None
+            else numbers_of(text, header, len(columns))
+        )
+        if label in chosen:
+            raise ValueError(
+                Message(
+                    "a column cannot be both the topic and the text. Change ", option("text"), "."
+                )
+            )
+        return _texts(
+            rows, columns, Source("texts", len(columns), chosen, label, header, delimiter=delimiter)
+        )
     except ValueError as error:
         raise ValueError(Message(f"{path}: ", message_of(error))) from None
-    kept = [i for i, label in enumerate(labels) if label in wanted]
-    return [texts[i] for i in kept], as_texts([labels[i] for i in kept])
 
 
-def _rows(lines: list[str]) -> list[Row]:
-    written = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if not written:
-        raise ValueError("it is empty. Give a topic and a text on each line.")
-    head = [line for _, line in written[:50]]
-    if re.match(r"\[\s*({|$)", head[0]):
-        raise ValueError("it is a JSON array. Write one object on each line, as lines=True does.")
-    if head[0].startswith('{"'):
-        return _json_rows(written)
-    tabbed = ["\t" in line for line in head]
-    if 2 * sum(tabbed) >= len(head) or (
-        tabbed[0] and _named(head[0].split("\t"), LABEL_NAMES) >= 0
-    ):
-        return _tab_rows(lines, written)
-    return _csv_rows(lines, max(",;", key=lambda mark: sum(mark in line for line in head)))
-
-
-def _tab_rows(lines: list[str], written: list[tuple[int, str]]) -> list[Row]:
-    """Here a quote mark is just a character, so a stray one can swallow no rows."""
-    rows = [(number, line.split("\t")) for number, line in written]
-    if len(rows) > 1 and len(rows[0][1]) == len(rows[1][1]) - 1 and written[0][1][0] == '"':
-        rows[0][1].insert(0, "")  # R gives its row names no heading
-    if _is_even(rows):
-        return [(n, _unquoted(cells) if '"' in lines[n - 1] else cells) for n, cells in rows]
-    with suppress(ValueError):  # but pandas quotes a text that has line breaks or tabs
-        quoted = _csv_rows(lines, "\t")
-        width = len(quoted[0][1])
-        full_lines = sum(len(cells) >= width for _, cells in rows)
-        if _is_even(quoted) and len(quoted) >= full_lines:
-            return quoted
-    return rows
-
-
-def _is_even(rows: list[Row]) -> bool:
-    return len({len(cells) for _, cells in rows}) == 1
-
-
-def _csv_rows(lines: list[str], delimiter: str) -> list[Row]:
-    with long_cells():
-        return list(rows_of(lines, delimiter))
-
-
-def _unquoted(cells: list[str]) -> list[str]:
-    """Undo the quoting of R, which quotes all text, and of pandas, which doubles inner quotes."""
-    found = [_QUOTED.fullmatch(cell) for cell in cells]
-    by_r = sum(map(bool, found)) > 1
-    return [
-        m[1].replace('""', '"') if m and (by_r or '""' in m[1]) else cell
-        for m, cell in zip(found, cells, strict=True)
-    ]
-
-
-def _json_rows(written: list[tuple[int, str]]) -> list[Row]:
-    rows: list[Row] = []
-    for number, line in written:
-        try:
-            record = json.loads(line)
-            rows = rows or [(number, list(record))]
-            rows.append((number, [_as_text(record[key]) for key in rows[0][1]]))
-        except (ValueError, KeyError, TypeError):
+def read_like(path: PathLike, source: Source | None, encoding: str | None) -> Texts:
+    """New texts: under the training file's header, in its columns, or else one on each line."""
+    lines = read_text(path, encoding).split("\n")
+    written = [line.strip() for line in lines if line.strip()]
+    source = source or Source("texts", 2, [1], 0, ["label", "text"], delimiter="\t")
+    names = [source.header[j] for j in source.features] if source.header else []
+    try:
+        if not written:
+            raise ValueError("it is empty. Give a text on each line.")
+        if names and any(all(name in line for name in names) for line in written[:5]):
+            rows, delimiter = rows_and_delimiter(lines)
+            top = next(
+                (k for k, (_, cells) in enumerate(rows[:5]) if set(names) <= set(_names(cells))), -1
+            )
+            if top >= 0:
+                header, rows = _names(rows[top][1]), _without_comments(rows[top + 1 :])
+                label = (
+                    source.header[source.target]
+                    if source.header and source.target is not None
+                    else None
+                )
+                own = Source(
+                    "texts",
+                    len(header),
+                    list(map(header.index, names)),
+                    header.index(label) if label in header else None,
+                    header,
+                )
+                return _texts(rows, _columns(rows, len(header)), own, needs_labels=False)
+        rows = rows_with(lines, source.delimiter)
+        if rows and all(len(cells) == source.width for _, cells in rows):
+            return _texts(
+                rows, _columns(rows, source.width), replace(source, header=None), needs_labels=False
+            )
+        if any("\t" in line for line in written) or written[0].startswith("{"):
+            wanted = f"the columns {names}" if names else f"{source.width} columns"
             raise ValueError(
-                f"line {number} is not a JSON object like the first. Correct or remove it."
-            ) from None
-    return rows
+                f"it must have {wanted} as the training file has, or just a text on each line."
+            )
+        return Texts(written, None, source)
+    except ValueError as error:
+        raise ValueError(Message(f"{path}: ", message_of(error))) from None
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, list):
-        return " ".join(map(str, value))
-    return "" if value is None else str(value)
+def kept(found: Texts, keep: Iterable[object] | None, path: PathLike) -> Texts:
+    if keep is None:
+        return found
+    labels = np.asarray(found.labels)
+    wanted, present = {keep} if isinstance(keep, str) else set(map(str, keep)), set(labels.tolist())
+    if not wanted or wanted - present:
+        raise ValueError(
+            f"{path}: no text has the topic {sorted(wanted - present)}. "
+            f"Choose from {sorted(present)[:30]}."
+        )
+    rows = np.flatnonzero(np.isin(labels, list(wanted)))
+    return found._replace(texts=[found.texts[i] for i in rows], labels=labels[rows])
 
 
-def _named(cells: list[str], known: tuple[str, ...]) -> int:
-    """The column with the first of the known names, or −1."""
-    names = [cell.strip().strip('"').lower() for cell in cells]
-    return next((names.index(name) for name in known if name in names), -1)
+def _texts(
+    rows: list[Row], columns: list[tuple[str, ...]], source: Source, needs_labels: bool = True
+) -> Texts:
+    parts = (map(str.strip, columns[j]) for j in source.features)
+    texts = list(map(str.strip, map(" ".join, zip(*parts, strict=True))))
+    labels = None if source.target is None else list(map(str.strip, columns[source.target]))
+    if labels and "" in labels and needs_labels:
+        raise ValueError(f"line {rows[labels.index('')][0]} has no topic. Fill it in or remove it.")
+    ids = [
+        (name, columns[j]) for j, name in enumerate(source.header or ()) if looks_like_an_id(name)
+    ]
+    return Texts(
+        texts,
+        as_labels(labels) if labels and "" not in labels else None,
+        source,
+        ids[0] if ids else None,
+    )
 
 
-def _find_header(rows: list[Row]) -> int:
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().strip('"') for cell in cells]
+
+
+def _without_comments(rows: list[Row]) -> list[Row]:
+    return [(number, cells) for number, cells in rows if len(cells) > 1 or cells[0][:1] != "#"]
+
+
+def _find_header(rows: list[Row], named: list[str]) -> int:
     """Which row is the header, or −1. Titles may stand above it."""
     for top, (_, cells) in enumerate(rows[:5]):
-        label = _named(cells, LABEL_NAMES)
-        # A topic may itself be called "class", but then it occurs again.
-        if (
-            label >= 0
-            and len(cells) > 1
-            and (_named(cells, TEXT_NAMES) >= 0 or sum(cells[label] in row for _, row in rows) == 1)
+        names = [name.lower() for name in _names(cells)]
+        labels = [cell for cell, name in zip(cells, names, strict=True) if name in LABEL_NAMES]
+        if len(cells) > 1 and (
+            {*map(str.lower, named), SEGMENTED} & set(names)
+            or (labels and set(TEXT_NAMES) & set(names))
         ):
             return top
-    return -1
+        # A topic may itself be called "class", but then it occurs again.
+        if len(cells) > 1 and labels and sum(labels[0] in row for _, row in rows) == 1:
+            return top
+    return 0 if named else -1
 
 
-def _texts_and_labels(rows: list[Row]) -> tuple[list[str], list[str]]:
-    top = _find_header(rows)
-    header = rows[top][1] if top >= 0 else []
-    rows = [(n, cells) for n, cells in rows[top + 1 :] if len(cells) > 1 or cells[0][:1] != "#"]
-    columns = _columns(rows, header)
-    lengths = [sum(map(len, column)) for column in columns]
-    label, text = _named(header, LABEL_NAMES), _named(header, TEXT_NAMES)
-    if label < 0:
-        label, (line, first) = _label_column(columns, lengths), rows[0]
-        if may_be_a_name(columns[label]) or first == ["0", "1"]:
-            raise ValueError(
-                f"line {line} may be a header, not a text on the topic {first[label]!r}. "
-                "If so, name the columns label and text; if not, move the line down."
-            )
-    if text < 0:
-        text = max((j for j in range(len(columns)) if j != label), key=lengths.__getitem__)
-    labels = list(map(str.strip, columns[label]))
-    if "" in labels:
-        raise ValueError(f"line {rows[labels.index('')][0]} has no topic. Fill it in or remove it.")
-    return list(map(str.strip, columns[text])), labels
+def _named_label(header: list[str]) -> int:
+    names = [name.lower() for name in header]
+    for name in filter(names.__contains__, LABEL_NAMES):
+        return names.index(name)
+    raise ValueError(
+        Message("no column has a usual name for topics. ", NAME_THEM, f"they are {header[:20]}.")
+    )
 
 
-def _label_column(columns: list[tuple[str, ...]], lengths: list[int]) -> int:
-    """The first or last, whichever repeats more; or, if neither repeats, any that does."""
-    kinds = {j: (len(set(column)), lengths[j]) for j, column in enumerate(columns) if lengths[j]}
+def _likely_label(columns: list[tuple[str, ...]], first: Row) -> int:
+    """The first or last column, whichever repeats more; or, if neither repeats, any that does."""
+    kinds = {
+        j: (len(set(column)), sum(map(len, column)))
+        for j, column in enumerate(columns)
+        if any(column)
+    }
     end = min(min(kinds), max(kinds), key=kinds.__getitem__)
-    return end if kinds[end][0] < len(columns[0]) else min(kinds, key=kinds.__getitem__)
+    label = end if kinds[end][0] < len(columns[0]) else min(kinds, key=kinds.__getitem__)
+    (line, cells), labels = first, columns[label]
+    is_alone = labels.count(labels[0]) == 1 and len(set(labels)) < len(labels)
+    all_are_names = all(re.fullmatch(r"\w{0,20}", cell.strip(), re.ASCII) for cell in cells)
+    if may_be_a_name(labels) or cells == ["0", "1"] or (is_alone and all_are_names):
+        words = f"line {line} may be a header, not a text on the topic {labels[0]!r}. "
+        raise ValueError(
+            Message(words, NAME_THEM, "by name if it is one, and else by number from 0.")
+        )
+    return label
 
 
-def _columns(rows: list[Row], header: list[str]) -> list[tuple[str, ...]]:
+def _likely_texts(
+    header: list[str] | None, columns: list[tuple[str, ...]], label: int
+) -> list[int]:
+    """Those with a usual name, and any longer one; or else all that differ in most rows."""
+    if header and SEGMENTED in header:
+        return [header.index(SEGMENTED)]
+    sizes = {j: sum(map(len, column)) for j, column in enumerate(columns) if j != label}
+    named = [j for j in sizes if header and header[j].lower() in TEXT_NAMES]
+    if named:
+        return [
+            j
+            for j in sizes
+            if j in named
+            or (sizes[j] > max(map(sizes.__getitem__, named)) and _is_prose(columns[j]))
+        ]
+    longest = max(sizes, key=sizes.__getitem__)
+    return [j for j in sizes if j == longest or _is_prose(columns[j])]
+
+
+def _is_prose(column: Sequence[str]) -> bool:
+    some = [cell.strip() for cell in column[:300]]
+    wordy = {cell for cell in some if not is_number(cell) and (" " in cell or not cell.isascii())}
+    return 2 * len(wordy) > len(some)
+
+
+def _columns(rows: list[Row], width: int) -> list[tuple[str, ...]]:
+    """`width` is the header's, or 0 if there is none."""
     widths = Counter(len(cells) for _, cells in rows)
-    width = len(header) or max(widths, key=widths.__getitem__, default=0)
-    if not rows or width < 2:
+    usual = width or max(widths, key=widths.__getitem__, default=0)
+    if not rows or (usual < 2 and not width):
         raise ValueError("it has no rows of a topic and a text. Separate the two with a tab.")
-    for number, cells in rows if len(widths) > 1 or width not in widths else ():
-        if len(cells) < width or any(map(str.strip, cells[width:])):
+    for number, cells in rows if widths.keys() != {usual} else ():
+        if len(cells) < usual or any(map(str.strip, cells[usual:])):
             raise ValueError(
-                f"line {number} has {len(cells)} column(s) where others have {width}. Give it a "
+                f"line {number} has {len(cells)} column(s) where others have {usual}. Give it a "
                 "topic and a text; a text can hold the delimiter only in quotes."
             )
-    return list(zip(*(cells for _, cells in rows), strict=False))[:width]
+    return list(zip(*(cells for _, cells in rows), strict=False))[:usual]

@@ -15,7 +15,7 @@ from edulin.data.labels import listed
 from edulin.files.saving import as_cell, replacing
 from edulin.problem import Problem
 from edulin.show.layout import Grid, counted, figure, setting, vector
-from edulin.show.weights import equation
+from edulin.show.weights import about_the_data, equation
 from edulin.training.record import Record
 from edulin.training.run import Run
 from edulin.training.schedules import Falling, Pegasos, Searched
@@ -39,12 +39,13 @@ def summary(record: Record) -> list[str]:
     size = ", in the dual form" if run.data.schema.kernel else f" of {counted(d, 'feature')}"
     return [
         f"{run.settings.method.title} on {counted(n, 'row')}{size}",
+        *about_the_data(run.data.schema),
         f"rule:     {_rule(run)}",
         f"settings: {_listed(run, picked=False) or 'none given'}",
         *([f"picked:   {picked}"] if (picked := _listed(run, picked=True)) else []),
         *(f"note:     {note}" for note in _notes(run)),
         f"stopped:  {_outcome(record)}",
-        f"result:   {equation(w, b, run.data.schema)}",
+        f"result:   {equation(w, b, run.data.schema, names=run.data.schema.names)}",
         f"training: {fit}",
     ]
 

@@ -1,0 +1,160 @@
+"""Which columns a table gives, and that what was written is what is read."""
+
+import csv
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import edulin
+from edulin import load_table
+from edulin.features import Columns
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, *target, **options):
+        (tmp_path / "data.csv").write_text(content, encoding="utf-8")
+        return load_table(tmp_path / "data.csv", *target, **options)
+
+    return load
+
+
+@pytest.mark.parametrize("gap", ["", " ", "NA", "?", "nan", "#N/A"])
+def test_text_and_gaps_are_kept_and_columns_encodes_them(load, gap):
+    table = load(f"age,town,y\n20,a,0\n{gap},b,1\n40,{gap},1\n30,a,0\n")
+    assert table.gaps == {"age": 1, "town": 1} and list(table.text_columns) == ["town"]
+    with pytest.raises(ValueError, match=r"features=.*Columns\(\)"):
+        edulin.solve_logistic(*table, lam=1)
+    encoded = [[20, 1, 0], [30, 0, 1], [40, 0, 0], [30, 1, 0]]
+    model = edulin.solve_logistic(*table, lam=1, features=Columns())
+    np.testing.assert_allclose(model.w, edulin.solve_logistic(encoded, table.y, lam=1).w)
+
+
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [("y,a,b", "y"), ("a,Label,b", "Label"), ("x,y,class", "class"), ("a,b,c", "c")],
+)
+def test_the_default_target(load, header, target):
+    assert load(f"{header}\n1,5,7\n4,2,9\n").target_name == target
+
+
+@pytest.mark.parametrize(
+    ("first", "kept"), [("id", False), ("PassengerId", False), ("编号", False), ("x", True)]
+)
+def test_ids_are_left_out_but_other_counts_stay(load, first, kept):
+    content = f"{first},a,y\n" + "".join(f"{k + 1},{k % 3},{k % 2}\n" for k in range(12))
+    table = load(content)
+    assert (first in table.names, first in table.left_out) == (kept, not kept)
+    assert load(content, columns=[first, "a"]).names == [first, "a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "X"),
+    [
+        ('"n","a","r",\n7,1,2\n5,3,4\n', {}, [[7, 1], [5, 3]]),
+        ("#,area,y\n1,30,2\n2,50,4\n", {}, [[30], [50]]),
+        ("1 2:1\n-1 3:1\n", {}, [[0, 1, 0], [0, 0, 1]]),
+        ("a;b;y\n120;1.250;350.000\n85;990;199.500\n", {"decimal": ","}, [[120, 1250], [85, 990]]),
+        ("a;b;y\n120;1.250;350.000\n85;990;199.500\n", {"decimal": "."}, [[120, 1.25], [85, 990]]),
+        ("1,5;1\n2.000;0\n3,5;1\n", {"decimal": ","}, [[1.5], [2000], [3.5]]),
+        ("0,1,2\n5,7,1\n", {"header": True}, [[5, 7]]),
+        ("0,1,2\n5,7,1\n", {"header": False}, [[0, 1], [5, 7]]),
+        ("a b\n1 5 7\n2 6 8\n3 1 1\n", {"skip": 1, "drop": [0]}, [[5], [6], [1]]),
+    ],
+)
+def test_awkward_files_and_the_options_that_errors_name(load, content, options, X):
+    assert load(content, **options).X.tolist() == X
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "X"),
+    [
+        ("1 1:2 3:1\n-1 1:-2 2:1\n", "1 1:3 2:1\n", [[3, 1, 0]]),
+        ("1 1:2 3:1\n-1 1:-2 2:1\n", "1 1:3 9:1\n", [[3, 0, 0]]),
+        ("1 0:2 2:1\n-1 0:-2 1:1\n", "1 1:3 2:1\n", [[0, 3, 1]]),
+        ("a,b,y\n1,2,0\n3,4,1\n", "y,b,a\n1,6,5\n", [[5, 6]]),
+        ("a,b,y\n1,2,0\n3,4,1\n", "Y,B,A\n1,6,5\n", [[5, 6]]),
+        ("a,b,y\n1,,0\n3,,1\n", "a,b,y\n5,6,1\n", [[5]]),
+    ],
+)
+def test_a_new_file_is_matched_to_the_training_file(load, train, test, X):
+    new = load(test, like=load(train))
+    assert (new.X.tolist(), new.y.tolist()) == (X, [1])
+
+
+def test_other_formats(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,y\n1.5,u\n2,v\n"))
+    assert load_table(tmp_path / "t.csv.gz").X.tolist() == [[1.5], [2]]
+    np.savez(tmp_path / "t.npz", X=np.eye(2))
+    (tmp_path / "t.mat").write_bytes(b"MATLAB 5.0 MAT-file\xff\0")
+    for name, call in [("t.npz", "numpy.load"), ("t.mat", "scipy.io.loadmat")]:
+        with pytest.raises(ValueError, match=call):
+            load_table(tmp_path / name)
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [("a", "b", "y"), (0.1, None, "u, v"), (2, 3, "w")]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    table = load_table(tmp_path / "t.xlsx")
+    assert_array_equal(table.X, [[0.1, np.nan], [2, 3]])
+    assert table.y.tolist() == ["u, v", "w"]
+
+
+NUMBERS = st.floats(-1e12, 1e12) | st.integers(-3000, 3000).map(float)
+LABELS = st.sampled_from(["yes", "no, never", 'say "a"', "是", "a;b"])
+
+
+@pytest.mark.parametrize("writer", ["csv", "pandas", "savetxt"])
+@given(
+    st.lists(st.tuples(NUMBERS, NUMBERS, LABELS), min_size=2, max_size=12),
+    st.sampled_from(",;\t"),
+    st.booleans(),
+)
+def test_what_is_written_is_read_back_or_refused(tmp_path, writer, rows, delimiter, header):
+    path, X, y = tmp_path / "t.csv", [list(row[:2]) for row in rows], [row[2] for row in rows]
+    if writer == "csv":
+        with path.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file, delimiter=delimiter).writerows([("a", "b", "c")] * header + rows)
+    elif writer == "pandas":
+        frame = pytest.importorskip("pandas").DataFrame(rows, columns=list("abc"))
+        frame.to_csv(path, sep=delimiter, header=header, index=header)
+    else:
+        y = list(map(len, y))
+        names = delimiter.join("abc") * header
+        np.savetxt(path, np.column_stack([X, y]), delimiter=delimiter, header=names)
+    try:
+        table = load_table(path)
+    except ValueError as error:
+        assert "header=" in str(error) or "decimal=" in str(error)
+        table = load_table(path, header=header, decimal=".")
+    assert (table.X.tolist(), table.y.tolist()) == (X, y)
+
+
+def test_files_as_courses_hand_them_out(course):
+    def found(name, *target, **options):
+        return load_table(Path(course, "as_found", name), *target, **options)
+
+    assert found("ds1_a.csv").target_name == "y"
+    with pytest.raises(ValueError, match="target=0"):
+        edulin.solve_softmax(wine := found("wine.data"), wine.y, lam=1)
+    assert edulin.solve_softmax(*found("wine.data", 0), lam=1).classes.tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="regression"):
+        edulin.train_softmax(*load_table(course / "ng_coursera/ex1data2.txt"))
+    with pytest.raises(ValueError, match=r"drop=\[0\]"):
+        found("glass.data")
+    assert found("glass.data", drop=[0]).shape == (214, 9)
+    for table, score in [
+        (found("Auto.data", "mpg"), 0.8216),
+        (found("prostate.txt", "lpsa"), 0.66),
+    ]:
+        model = edulin.solve_regression(*table, features=Columns())
+        assert model.score(*table) == pytest.approx(score, abs=5e-5 if score > 0.8 else 5e-3)
+    heart = found("Heart.csv")
+    assert sum(heart.gaps.values()) == 6
+    model = edulin.train_logistic(*heart, features=Columns())
+    assert model.score(*heart) == pytest.approx(0.87, abs=0.015)
+    assert "编号" in load_table(course / "watermelon/watermelon3_0_Ch.csv").left_out
