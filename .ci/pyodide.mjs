@@ -25,3 +25,12 @@ for trainer in (edulin.train_svm, edulin.train_logistic_sgd):
 assert edulin.solve_svm(X, y).score(X, y) == 1
 assert edulin.metrics.f1(y, edulin.solve_logistic(X, y, 1e-6).predict(X)) == 1
 `);
+pyodide.runPython(`
+with edulin.watch() as run:
+    w, b = np.zeros(2), 0
+    for i in np.random.default_rng(0).permutation(len(y)):
+        error = y[i] - w @ X[i] - b
+        w, b = w + 0.01 * error * X[i], b + 0.01 * error
+assert edulin.check(edulin.train_regression_sgd(X, y, 0.01, order="shuffle", epochs=1), run)
+assert not edulin.check(edulin.train_regression_sgd(X, y, 0.02, order="shuffle", epochs=1), run)
+`);

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from edulin import datasets, features, metrics, rules, text, theory
-from edulin.checking import check
+from edulin.checking import check, watch
 from edulin.data.table import Table
 from edulin.exact import solve_logistic, solve_regression, solve_softmax, solve_svm
 from edulin.experiments.many import repeat, sweep
@@ -67,6 +67,7 @@ __all__ = [
     "train_softmax",
     "train_softmax_sgd",
     "train_svm",
+    "watch",
 ]
 
 if TYPE_CHECKING:

@@ -290,8 +290,8 @@ def test_a_program_that_blows_up_with_the_rule_is_right():
 def test_bad_histories(arguments, message):
     with pytest.raises(ValueError, match=message):
         check(edulin.train_svm(X, y, lr=0.1, batch_size=3), *arguments)
-    with pytest.raises(ValueError, match="train_ functions"):
-        check(edulin.solve_logistic(X, y, 1), *arguments)
+    with pytest.raises(ValueError, match="train_ or solve_"):
+        check(X, *arguments)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -5,117 +5,140 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edulin.data.arrays import Array, dense, with_column
-from edulin.solvers.linear import apart, joined
+from edulin.checking.rounding import blur_of, right_numbers
+from edulin.data.arrays import Array
+from edulin.data.inputs import Schema
+from edulin.solvers.linear import joined
 from edulin.training.record import Record
-from edulin.training.run import Run
 
 
 class Reading(NamedTuple):
-    weights: Array  # (steps + 1, d + 1): the start first, and the bias last
+    weights: Array  # the start, then a row for each step, with the bias last
     blur: Array  # how far each may have been rounded
-    steps: Array  # the student's step number for each row
+    steps: Array  # the student's number for each row
+    each: str = "step"  # or each row is an "epoch", or the one row ends the "run"
     doubtful: bool = False  # its first step is most likely just the start
-    by_visit: bool = False  # rows that changed nothing were left out
+    other_start: bool = False  # it does not start where the trace does
+    idle: int | None = None  # if rows that changed nothing were left out, how many at the end
+    batches: Array | None = None  # row numbers that the program held at each step
+    watched: Any = None  # the `Watched` variables behind it
 
 
-def in_units_of_X(run: Run, theta: Array) -> Array:
-    return joined(*run.in_units_of_X(*apart(theta)))
+def numbers(given: Any, name: str) -> Array:
+    try:
+        return np.array(given, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold only numbers, and as many for every step.") from None
 
 
-def in_own_units(run: Run, weights: Array) -> Array:
-    return joined(*run.in_own_units(*apart(weights)))
+def unzipped(weights: Any) -> tuple[Any, Any]:
+    """(weights, biases), from a list of (w, b) pairs or from a single pair."""
+
+    def is_pair(row: Any) -> bool:
+        is_two = isinstance(row, tuple | list) and len(row) == 2
+        return is_two and np.size(row[0]) >= 1 and np.shape(row[0]) != np.shape(row[1])
+
+    if not isinstance(weights, tuple | list) or not weights:
+        return weights, None
+    if all(map(is_pair, weights)):
+        return [w for w, _ in weights], [b for _, b in weights]
+    is_one_pair = len(weights) == 2 and np.ndim(weights[0]) > np.ndim(weights[1])
+    return (weights[0], weights[1]) if is_one_pair else (weights, None)
 
 
-def tables(record: Record, weights: Any, biases: Any) -> list[Array]:
-    """The history with its bias last, for each place where the student may have put it."""
-    W, d = _numbers(weights, "weights"), record.run.data.shape[1]
-    if biases is not None:
-        B = _numbers(biases, "biases")
-        if B.shape != (len(W), 1):
-            raise ValueError(
-                f"There are {len(W)} rows of weights but {B.size} biases. Give one for each."
-            )
-        found = [np.hstack([W, B])]
-    else:
-        found = [W, np.roll(W, -1, axis=1)]
-    width, zeros = found[0].shape[1], np.zeros((len(W), 1))
-    if width == d + 1:
-        return found
-    data = record.run.data
+def layouts(
+    W: Array, B: Array | None, shape: tuple[int, ...], schema: Schema, has_b: bool
+) -> list[Array]:
+    """The history with its bias last, for each way in which the student may have laid it out.
+
+    W and B have a flat row for each step. `shape` is that of edulin's w.
+    """
+    *classes, d = shape
+    count, K = len(W), int(np.prod(classes))
+    if W.shape[1] % K or (B is not None and B.shape != (count, K)):
+        return []
+    width, zeros, found = W.shape[1] // K, np.zeros((count, *classes)), []
+    by_class = [W.reshape(count, K, width), W.reshape(count, width, K).swapaxes(1, 2)]
+    for w in by_class if classes else [W]:
+        if B is None:
+            with_bias = [w, np.roll(w, -1, axis=-1)]
+            found += [joined(w, zeros)] if width == d and not has_b else []
+        else:
+            with_bias = [joined(w, B.reshape(zeros.shape))]
+        for table in with_bias:
+            if table.shape[-1] == d + 1:
+                found.append(table)
+            elif table.shape[-1] == d and schema.ones is not None:  # its weight is the bias
+                found.append(joined(*schema.put_back_bias(table[..., :-1], table[..., -1])))
+            elif table.shape[-1] == d and B is not None and not has_b:  # as an ordinary weight
+                found.append(joined(table, zeros))
+    if np.ndim(schema.signs):  # a kernel classifier's alpha
+        found = [table * np.append(schema.signs, 1) for table in found] + found
+    return found
+
+
+def with_minus_b(tables: list[Array]) -> list[Array]:
+    """Some books write the score as w·x − b."""
+    flipped = (joined(table[..., :-1], -table[..., -1]) for table in tables if table[..., -1].any())
+    return [*tables, *flipped]
+
+
+def shape_of(record: Record) -> tuple[int, ...]:
+    return (*record.run.data.y.shape[1:], record.run.data.shape[1])
+
+
+def from_arrays(record: Record, weights: Any, biases: Any) -> list[Reading]:
+    data, shape, right = record.run.data, shape_of(record), right_numbers(record)
     has_b = data.has_bias and data.schema.ones is None
-    if width == d and not has_b:
-        ones = [] if data.schema.ones is None else [data.schema.ones]  # its weight is the bias
-        moved = [np.insert(table[:, :-1], j, table[:, -1], axis=1) for j in ones for table in found]
-        if plain := [W] * (biases is None) + moved:
-            return [np.hstack([table, zeros]) for table in plain]
+    W, B = numbers(weights, "weights"), None if biases is None else numbers(biases, "biases")
+    if not W.size:  # a program that never stepped
+        return list(_histories(record, np.empty((0, *shape[:-1], shape[-1] + 1)), right))
+    start = joined(*record.run.in_units_of_X(*record.run.start))
+    rows = W.reshape(len(W) if W.ndim else 1, -1)
+    found: list[Reading] = []
+    if B is None or B.size % len(rows) == 0:
+        each = None if B is None else B.reshape(len(rows), -1)
+        for table in with_minus_b(layouts(rows, each, shape, data.schema, has_b)):
+            found += _histories(record, table, right)
+    last = None if B is None else B.reshape(1, -1)
+    for table in with_minus_b(layouts(W.reshape(1, -1), last, shape, data.schema, has_b)):
+        blur = np.stack([0 * start, blur_of(table, right)[0]])
+        found.append(Reading(np.stack([start, table[0]]), blur, np.arange(2), "run"))
+    if found:
+        return found
+    if B is not None and B.size != len(rows) * np.prod(shape[:-1]) and W.ndim > len(shape):
+        raise ValueError(
+            f"There are {len(W)} rows of weights but {B.size} biases. Give one for each."
+        )
     raise ValueError(
-        f"Each row of weights has {W.shape[1]} number(s), but the trace has {d} weight(s) and "
-        f"{'a' if has_b else 'no'} bias. Give a row for each step, with the bias "
-        "first, last or as biases=. If your program has no bias, train with fit_intercept=False."
+        f"The weights have the shape {W.shape}, but the trace has {np.prod(shape)} weight(s) and "
+        f"{'a' if has_b else 'no'} bias. Give the final weights, or a row for each step or epoch, "
+        "with the bias first, last or as biases=. If your program has no bias, train with "
+        "fit_intercept=False."
     )
 
 
-def _numbers(given: Any, name: str) -> Array:
-    try:
-        values = np.array(given, dtype=float, ndmin=1)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold only numbers, and as many for every step.") from None
-    return values if values.ndim == 2 else values.reshape(len(values), -1)
-
-
-def readings(record: Record, table: Array) -> Iterator[Reading]:
-    """With and without the start as its first row. A perceptron's may also list every visit."""
-    start, blur = joined(*record.run.in_units_of_X(*record.run.start))[None], blur_of(record, table)
+def _histories(record: Record, table: Array, right: Array) -> Iterator[Reading]:
+    """With and without the start as its first row, and with a row for each step or each epoch."""
+    run, blur = record.run, blur_of(table, right)
+    start = joined(*run.in_units_of_X(*run.start))[None]
     has_start = len(table) and (abs(table[0] - start[0]) <= blur[0] + 1e-6 * abs(start[0])).all()
     for skip in (1, 0) if has_start else (0,):
-        weights, doubtful = np.vstack([start, table[skip:]]), bool(has_start and not skip)
-        blurs, steps = np.vstack([0 * start, blur[skip:]]), np.arange(len(weights))
-        yield Reading(weights, blurs, steps, doubtful)
-        moved = np.append(True, (weights[1:] != weights[:-1]).any(axis=1))
-        if record.run.settings.steps_on_mistakes and not moved.all():
-            yield Reading(weights[moved], blurs[moved], steps[moved], doubtful, by_visit=True)
+        weights, blurs = np.vstack([start, table[skip:]]), np.vstack([0 * start, blur[skip:]])
+        doubtful = bool(has_start and not skip)
+        reading = Reading(weights, blurs, np.arange(len(weights)), doubtful=doubtful)
+        yield reading
+        if run.settings.steps_on_mistakes:
+            yield without_idle_rows(reading)
+        if run.order.steps_per_pass > 1 and len(weights) > 1:
+            yield reading._replace(each="epoch")
+    if not has_start and len(table) > 3 and (table[1:] != table[0]).any():
+        yield Reading(table, blur, np.arange(len(table)), other_start=True)
 
 
-def blur_of(record: Record, table: Array) -> Array:
-    """How much rounding for print may have moved each number.
-
-    Short numbers are no sign of rounding where the right ones are as short, as on integers.
-    Nor are whole numbers, which are more likely to have been truncated.
-    """
-    run, early = record.run, record.past(np.arange(min(record.steps, 200) + 1))
-    right = np.concatenate([joined(*run.in_units_of_X(*piece)) for piece in early])
-    if run.settings.steps_on_mistakes and not callable(run.settings.lr):
-        some = with_column(dense(run.problem.X[: 1 + 10**5 // table.shape[1]]), run.data.has_bias)
-        right = np.vstack([right, in_units_of_X(run, some * run.settings.lr)])
-    table = np.where(abs(table) < 1e290, table, 0)
-    blur = _blur(table, right, 1)
-    for part in (slice(-1), slice(-1, None)):  # w and b may have been printed differently
-        blur[:, part] = np.maximum(blur[:, part], _blur(table[:, part], right[:, part], 2))
-    return blur
-
-
-def _blur(values: Array, right: Array, fewest: int) -> Array:
-    """The rounding in `values`, if they have at least `fewest` decimals or end in zeros."""
-    leading, blur = _leading(values), np.zeros(values.shape)
-    decimals, digits = _decimals(values), max(_decimals(values / leading), 2)
-    if fewest <= decimals < _decimals(right):
-        blur += 0.5 * 10.0**-decimals
-    if digits < _decimals(right / _leading(right)) and (
-        decimals >= fewest or (leading > 10.0**digits).any()
-    ):
-        blur = np.maximum(blur, 0.5 * 10.0**-digits * leading * (values != 0))
-    return blur
-
-
-def _leading(values: Array) -> Array:
-    """The power of ten of each value's first digit."""
-    return np.asarray(10.0 ** np.floor(np.log10(np.where(abs(values) < 1e-290, 1, abs(values)))))
-
-
-def _decimals(values: Array) -> int:
-    """How many decimals it takes to write them all, up to 12."""
-    for decimals in range(12):
-        if (abs(values.round(decimals) - values) <= 1e-13 * abs(values) + 1e-15).all():
-            return decimals
-    return 12
+def without_idle_rows(reading: Reading) -> Reading:
+    """A perceptron's history may list every visit, but its steps are only the updates."""
+    flat = reading.weights.reshape(len(reading.weights), -1)
+    moved = np.flatnonzero(np.append(True, (flat[1:] != flat[:-1]).any(axis=1)))
+    weights, blur, steps = (part[moved] for part in reading[:3])
+    return reading._replace(weights=weights, blur=blur, steps=steps, idle=len(flat) - 1 - moved[-1])

@@ -1,35 +1,41 @@
-"""The arithmetic of one step from the student's own previous row, with room for rounding."""
+"""One step's arithmetic, under the rule or a variation of it, with room for rounding.
+
+θ is w with b at its end, and z is a row with a 1 at its end. A step is θ ← keep·θ + gain·pull·z.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from edulin import loop
-from edulin.checking.readings import Reading, in_own_units
-from edulin.data.arrays import Array, dense, slices, with_column
-from edulin.kernels.lockstep import RowPerRun
-from edulin.solvers.linear import joined
-from edulin.training.record import Record
+from edulin.data.arrays import Array, dense, with_column
+from edulin.solvers.linear import apart, joined
+from edulin.training.run import Run
 from edulin.training.schedules import Searched
 
 SLACK = 1e-6  # relative: enough for float32, and for sums taken in another order
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variation:
     """A way to depart from the rule. With these defaults it is the rule itself."""
 
     pull: Callable[[Array, Array], Any] | None = None
     zero_one: bool = False  # labels 0 and 1
-    rate: float = 1  # factors: on all of η,
+    scores: Callable[[Array, Array], Array] | None = None  # from z and θ, one for each weight
+    direction: Callable[[Array], Array] | None = None  # what takes the place of z in the update
+    rate: float = 1  # factors: on all of lr,
     gain: float = 1  # on the pull alone,
     bias_gain: float = 1  # on the bias' step,
     penalty: float = 1  # and on lam
+    lam: float | None = None  # in place of the trace's
     shrinks_bias: bool = False
     shrinks_only_when_pulled: bool = False
     scores_after_shrinking: bool = False
+    one_after_another: bool = False  # part of θ is updated before the pull for the rest is found
+    bias_goes_first: bool = False
+    projects: bool = False  # w onto the ball of radius 1/√lam
     stale: bool = False  # scores from the weights at the start of the pass
     clock: Callable[[int], int] = int  # step number to t
     any_order: bool = False
@@ -37,109 +43,104 @@ class Variation:
 
 
 RIGHT = Variation()
+Pulls = tuple[Array, Array]  # at the two ends of what each score may have been
 
 
-class Steps:
-    """A reading of the history, in the coordinates that the trace trained in."""
+class Stepper:
+    """Works in the coordinates that the trace trained in."""
 
-    def __init__(self, record: Record, reading: Reading) -> None:
-        self.record, self.reading, self.run = record, reading, record.run
-        self.problem, self.order, self.count = (
-            self.run.problem,
-            self.run.order,
-            len(reading.weights) - 1,
-        )
-        self.on_mistakes = self.run.settings.steps_on_mistakes
-        self.Z = with_column(dense(self.problem.X), self.problem.has_bias)  # θ is (w, b)
-        self.sizes, self.theta = abs(self.Z), in_own_units(self.run, reading.weights)
-        logged = record.log.rates[: self.count + 2]  # a picked rate is no formula of t alone
-        later = self.count + 2 if not isinstance(self.run.schedule, Searched) else len(logged)
-        self.rates = np.append(logged, self.run.rates(len(logged), later, None))
-        self.rates = np.append(self.rates, np.zeros(self.count + 2 - len(self.rates)))
-        self.blur = self._blur()
-        self._known: tuple[Any, Any, tuple[Array, Array]] = None, None, (self.rates, self.rates)
+    def __init__(self, run: Run, known_rates: Array) -> None:
+        self.run, self.problem, self.order = run, run.problem, run.order
+        self.on_mistakes = run.settings.steps_on_mistakes
+        self.rates = known_rates.tolist()  # a picked rate is no formula of t alone
+        self.Z = with_column(dense(self.problem.X), self.problem.has_bias)
+        self.sizes, self.directions = abs(self.Z), self.Z
+        if self.problem.is_dual:  # a row moves only its own weight
+            self.directions = with_column(np.eye(len(self.Z)), self.problem.has_bias)
+        if self.problem.y.ndim > 1:
+            self.directions = self.directions[:, None]
+        self._factors: tuple[Any, tuple[Array, Array]] = None, (self.Z, self.Z)
 
-    def _blur(self) -> Array:
-        """How far each of θ may be from the number that the student's program held."""
-        blur = self.reading.blur
-        if self.run.space.changes:
-            mixing = abs(in_own_units(self.run, np.eye(blur.shape[1])))
-            blur = (blur + SLACK * abs(self.reading.weights)) @ mixing
-        else:
-            blur = in_own_units(self.run, blur)
-        numbers = self.Z, self.theta, self.rates
-        if self.on_mistakes and not any((values * 1024 % 1).any() for values in numbers):
-            return blur  # sums of halves and quarters are exact in floats, so a tie is a tie
-        peaks = np.fmax.accumulate(abs(self.theta))
-        least = 1e-7 * peaks.max(axis=1, keepdims=True)
-        return np.asarray(blur + SLACK * (abs(self.theta) + peaks / 100 + least))
+    def in_own_units(self, weights: Array) -> Array:
+        return joined(*self.run.in_own_units(*apart(weights)))
+
+    def in_units_of_X(self, theta: Array) -> Array:
+        return joined(*self.run.in_units_of_X(*apart(theta)))
+
+    def rate(self, t: int) -> float:
+        if t > len(self.rates) and not isinstance(self.run.schedule, Searched):
+            self.rates += self.run.rates(len(self.rates), t, None).tolist()
+        return float(self.rates[t - 1]) if t <= len(self.rates) else 0.0
 
     def targets(self, how: Variation) -> Array:
         return np.asarray((self.problem.y + 1) / 2 if how.zero_one else self.problem.y)
 
-    def pulls(self, how: Variation, k: int, rows: Array | None, source: int) -> tuple[Array, Array]:
-        """Step k's pulls, by row `source`, at the two ends of what each score may have been."""
-        chosen = slice(None) if rows is None else rows
-        theta, pull = self.theta[source], how.pull or self.problem.rule.pull
-        theta = theta * self._factors(how, k)[0] if how.scores_after_shrinking else theta
-        s, doubt = self.Z[chosen] @ theta, self.sizes[chosen] @ self.blur[source]
-        y = self.targets(how)[chosen]
-        c = 1.0 if self.problem.row_weights is None else self.problem.row_weights[chosen]
-        return c * pull(s - doubt, y), c * pull(s + doubt, y)
+    def factors(self, how: Variation, k: int) -> tuple[Array, Array]:
+        """Step k's keep and gain, for each entry of θ."""
+        if self._factors[0] != (key := (how, lr := self.rate(how.clock(k)))):
+            ones = np.ones(self.Z.shape[1] - 1)
+            lams = ones * (how.penalty * self.problem.lam if how.lam is None else how.lam)
+            lams = np.append(lams, lams.max(initial=0) * how.shrinks_bias)
+            rates = np.append(ones * lr, how.bias_gain * self.run.bias_rates(lr))
+            self._factors = key, (1 - how.rate * lr * lams, how.rate * how.gain * rates)
+        return self._factors[1]
 
-    def _step(self, how: Variation, k: int, theta: Array, moves: Array) -> Array:
-        """The loop's own step k from θ, for each of several moves pull·z, with this variation."""
-        lr, count = self.rates[how.clock(k) - 1], len(moves)
-        lam = how.penalty * self.problem.lam * np.ones(len(theta) - 1)
-        lams = np.outer(lam, moves.any(axis=1) if how.shrinks_only_when_pulled else np.ones(count))
-        b = theta[-1] * (1 - how.rate * lr * lams.max(axis=0, initial=0) * how.shrinks_bias)
-        bias_lr = how.rate * how.bias_gain * self.run.bias_rates(lr) * moves[:, -1]
-        X, w = (
-            RowPerRun(moves[None, :, :-1], np.arange(count)[None]),
-            np.tile(theta[:-1], (count, 1)),
-        )
-        b = loop.step(X, 0, w, b, np.full(count, how.gain), how.rate * lr, bias_lr, lams)
-        return joined(w, b)
+    def pulls(self, how: Variation, k: int, theta: Array, blur: Array, rows: Any) -> Pulls:
+        """Each has a first axis for the rows, and a last one that lines up with θ's."""
+        theta = theta * self.factors(how, k)[0] if how.scores_after_shrinking else theta
+        pull, y = how.pull or self.problem.rule.pull, self.targets(how)[rows]
+        s, doubt = self.Z[rows] @ theta.T, self.sizes[rows] @ blur.T
+        if how.scores:
+            s, doubt, y = how.scores(self.Z[rows], theta), doubt[:, None], y[:, None]
+        elif y.ndim > 1:  # towards the true class, or away from it
+            doubt = doubt * (2 * y - 1)
+        low, high = pull(s - doubt, y), pull(s + doubt, y)
+        if self.problem.row_weights is not None:
+            low, high = ((end.T * self.problem.row_weights[rows]).T for end in (low, high))
+        return (low, high) if how.scores else (low[..., None], high[..., None])
 
-    def _factors(self, how: Variation, k: int) -> tuple[Array, Array]:
-        """What step k multiplies θ by, and what it multiplies pull·z by."""
-        if self._known[0] != (key := (id(how), self.rates[how.clock(k) - 1])):
-            zeros, ones = np.zeros((1, self.Z.shape[1])), np.ones((1, self.Z.shape[1]))
-            gains = self._step(how, k, zeros[0], ones)[0]
-            keeps = self._step(replace(how, gain=0), k, ones[0], ones)[0]
-            self._known = key, how, (keeps, gains)
-        return self._known[2]
-
-    def after(self, how: Variation, k: int, moves: Array) -> Array:
-        """θ after step k, for each of several moves pull·z."""
-        theta = self._step(how, k, self.theta[k - 1], moves)
+    def moved(
+        self, how: Variation, k: int, theta: Array, blur: Array, rows: Any, pulls: Pulls
+    ) -> tuple[Array, Array]:
+        """θ after step k, give or take how much. One-row steps give one for each of the rows."""
+        (keep, gain), (low, high), z = self.factors(how, k), pulls, self.directions[rows]
+        z, pull = gain * (how.direction(z) if how.direction else z), (low + high) / 2
+        if how.shrinks_only_when_pulled:
+            keep = np.where(pull != 0, keep, 1)
+        after = keep * theta + pull * z
+        room = (abs(keep) + 1e-3) * blur + (abs(high - low) / 2 + SLACK * abs(pull)) * abs(z)
+        if not self.order.is_one_row:
+            after, room = after.sum(axis=0)[None] / len(z), room.sum(axis=0)[None] / len(z)
+        if how.projects:
+            length = np.linalg.norm(after[..., :-1], axis=-1, keepdims=True)
+            after[..., :-1] /= np.maximum(length * np.sqrt(how.penalty * self.problem.lam), 1)
         if how.truncated:
-            theta[:, how.truncated] = np.trunc(theta[:, how.truncated].round(9))
-        return theta
+            after[..., how.truncated] = np.trunc(after[..., how.truncated].round(9))
+        return after, room
 
-    def fit(self, how: Variation, k: int, moves: Array, spread: Array) -> Array:
-        """Which of these moves, give or take `spread`, lead to the student's row k."""
-        keeps, gains = self._factors(how, k)
-        room = (abs(keeps) + 1e-3) * self.blur[k - 1] + self.blur[k] + abs(gains) * spread
-        return np.asarray((abs(self.after(how, k, moves) - self.theta[k]) <= room).all(axis=1))
+    def step(
+        self, how: Variation, k: int, theta: Array, blur: Array, rows: Any, scored: Array
+    ) -> tuple[Array, Array]:
+        """The same, with the pulls that the weights `scored` give."""
+        after, room = self.moved(how, k, theta, blur, rows, self.pulls(how, k, scored, blur, rows))
+        if how.one_after_another:
+            is_first = (np.arange(theta.shape[-1]) == theta.shape[-1] - 1) == how.bias_goes_first
+            pulls = self.pulls(how, k, np.where(is_first, after[0], theta), room[0] + blur, rows)
+            second, more = self.moved(how, k, theta, blur, rows, pulls)
+            return np.where(is_first, after, second), np.maximum(room, more)
+        return after, room
 
-    def fitting_rows(
-        self, how: Variation, k: int, rows: Array, low: Array, high: Array, just_one: bool
-    ) -> list[int]:
-        """The places in `rows` of those that lead, on their own, to the student's row k."""
-        pulls = (low + high) / 2
-        spread, found = abs(high - low) / 2 + SLACK * abs(pulls), []
-        likely, parts = np.arange(len(rows)), slices(len(rows), 512)
-        if just_one and len(rows) > 8:  # first try those that explain the weight that moved most
-            keeps, gains = self._factors(how, k)
-            change = self.theta[k] - keeps * self.theta[k - 1]
-            j = abs(change[:-1]).argmax()
-            likely = np.argsort(abs(gains[j] * pulls * self.Z[rows, j] - change[j]))
-            parts.insert(0, slice(8))
-        for some in (likely[part] for part in parts):
-            z = self.Z[rows[some]]
-            fits = self.fit(how, k, pulls[some, None] * z, spread[some, None] * abs(z))
-            found += some[fits].tolist()
-            if found and just_one:
-                break
-        return found
+    def queue(self, seen: int) -> Array:
+        """The rows that a perceptron in a fixed order visits next, for one lap."""
+        if self.order.given is not None:
+            return np.roll(self.order.given, -seen)[: self.run.most_visits - seen]
+        return np.roll(np.arange(self.order.n), 0 if self.order.name == "first" else -seen)
+
+
+def any_by_row(values: Array) -> Array:
+    return np.asarray(values.any(axis=tuple(range(1, values.ndim))))
+
+
+def are_exact(*arrays: Array) -> bool:
+    """Sums of halves and quarters are exact in floats, so with those a tie is a tie."""
+    return not any((values * 1024 % 1).any() for values in arrays)

@@ -26,7 +26,9 @@ def vector(values: Any, most: int = 8) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith(("s", "ch")) else "s")
+    return f"{count:,} {noun}" + (
+        "" if count == 1 else "es" if noun.endswith(("s", "tch")) else "s"
+    )
 
 
 def setting(value: object) -> str:

@@ -1,0 +1,121 @@
+"""`check`: the history is right if any reading of it follows the rule."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from edulin.checking import candidates, report
+from edulin.checking.conventions import ALLOWABLE
+from edulin.checking.diagnosis import USE_WATCH, Failed, diagnose
+from edulin.checking.readings import Reading, from_arrays, unzipped
+from edulin.checking.replaying import Replay
+from edulin.checking.report import Report
+from edulin.checking.results import check_result
+from edulin.checking.slips import named, unseen_in_one_step
+from edulin.checking.stepping import RIGHT, Stepper
+from edulin.checking.walking import DescentWalk, Failure, PerceptronWalk, Walk
+from edulin.checking.watching import Watch
+from edulin.data.values import one_of
+from edulin.model import Model
+from edulin.show.layout import counted
+from edulin.trace import Trace
+from edulin.training.budgets import given_steps
+from edulin.training.record import Record
+
+MOST_CELLS = 20_000_000  # of X, which is made dense
+
+
+def check(trace: Model, weights: Any, biases: Any = None, *, allow: str | None = None) -> Report:
+    """Hold your own program against the trace's rule and settings.
+
+    `weights` is what `watch` recorded, a history with a row for each step or epoch, or the final
+    weights. The bias may be first, last or in `biases`; the start row is optional; rounding is
+    allowed for. `allow` lets "projection" or "sign-of-zero" pass, which no trainer has.
+
+    >>> import edulin
+    >>> trace = edulin.train_perceptron([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> check(trace, [[0, 0], [3, 3], [2, 2]], biases=[0, 0, 0]).code
+    'bias-frozen'
+    """
+    if not isinstance(trace, Model):
+        raise ValueError("The first argument must be the result of a train_ or solve_ function.")
+    allow = None if allow is None else one_of("allow", allow, *ALLOWABLE)
+    weights, biases = unzipped(weights) if biases is None else (weights, biases)
+    with np.errstate(all="ignore"):
+        if not isinstance(trace, Trace) or trace.record.run.settings.method.step == "exact":
+            return check_result(trace, weights, biases)
+        return _check_history(trace.record, weights, biases, allow)
+
+
+def _check_history(record: Record, weights: Any, biases: Any, allow: str | None) -> Report:
+    if np.prod(record.run.data.shape) * record.run.data.y[0].size > MOST_CELLS:
+        raise ValueError(f"X is over the limit of {MOST_CELLS:,} cells. Check on fewer rows.")
+    if isinstance(weights, Watch):
+        readings = candidates.from_watch(record, weights)
+    else:
+        readings = _judgeable(record, from_arrays(record, weights, biases))
+    stepper, walk_of = Stepper(record.run, record.log.rates), partial(_walk_of, record)
+    failed: Failed = []
+    unfinished = None
+    for reading in readings:
+        walk = walk_of(stepper, reading)
+        failure = walk.first_failure(ALLOWABLE[allow] if allow else RIGHT)
+        if failure is None and reading.other_start:
+            failure = Failure(1, None, walk.theta[0])
+        if failure and not _overflowed(walk, failure):
+            failed.append((walk, failure))
+        elif verdict := _verdict(record, walk, isinstance(weights, Watch) and weights.was_stopped):
+            return verdict
+        elif unfinished is None:
+            unfinished = verdict
+    return diagnose(record, failed, walk_of) if unfinished is None else unfinished
+
+
+def _judgeable(record: Record, readings: list[Reading]) -> list[Reading]:
+    """Without its steps, a run can be judged only if it is sure to come out the same again."""
+    if not record.run.order.is_random:
+        return readings
+    if by_step := [reading for reading in readings if reading.each == "step"]:
+        return by_step
+    raise ValueError(f"The run is random, so its final weights cannot be judged. {USE_WATCH}")
+
+
+def _walk_of(record: Record, stepper: Stepper, reading: Reading) -> Walk:
+    if reading.each != "step":
+        return Replay(stepper, reading, record)
+    return (PerceptronWalk if stepper.on_mistakes else DescentWalk)(stepper, reading)
+
+
+def _overflowed(walk: Walk, failure: Failure) -> bool:
+    """A right program blows up too where the rule does, and then nothing can be compared."""
+    return failure.k > 1 and not (abs(failure.expected) < 1e290).all()
+
+
+def _verdict(record: Record, walk: Walk, was_stopped: bool) -> Report:
+    """Every step is right. What is left is whether there are enough, and whether they are fair."""
+    reading, is_descent = walk.reading, not walk.on_mistakes
+    if not walk.count and record.steps and is_descent:
+        raise ValueError("The history holds no steps. Append a copy of the weights after each one.")
+    if isinstance(walk, DescentWalk) and walk.order.is_one_row and walk.order.name == "random":
+        for code, rival in unseen_in_one_step(walk) if len(walk.drawn) == walk.count else ():
+            if failure := walk.outdone_by(rival):
+                return report.of_failure(walk, failure, named(code))
+    due = len(walk.ends) if isinstance(walk, Replay) else record.steps
+    settings = record.run.settings
+    has_budget = given_steps(settings, walk.order) is not None and "max_iter" not in settings.picked
+    if is_descent and has_budget and record.stop_reason == "budget" and walk.count < due:
+        return _unfinished(walk, "stopped-early", f"There are {walk.count:,} of {due:,}.")
+    if was_stopped:
+        return _unfinished(walk, "endless", "It was stopped at the limit of what watch records.")
+    if reading.each == "run":
+        return Report(True, "OK: the final weights agree.")
+    words = f"OK: the rule holds for {counted(walk.count, reading.each)}."
+    words += f" (The trace took {due:,}.)" * (is_descent and walk.count != due)
+    return Report(True, f"{words} {report.names_watched(reading)}" if reading.watched else words)
+
+
+def _unfinished(walk: Walk, code: str, facts: str) -> Report:
+    slip = named(code).words
+    words = f"Every {walk.reading.each} is right. {facts}\nLikely slip: {slip}"
+    return Report(False, words, walk.count + 1, slip, code=code)

@@ -1,0 +1,101 @@
+"""`watch` on unedited programs.
+
+The programs in `programs/` are model-written. Each one's docstring gives the code that its report
+should have, and the call with the settings that it means.
+"""
+
+import ast
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import homework
+import numpy as np
+import pytest
+from homework import X, price, separable
+from oracle import may_fail
+
+import edulin
+from edulin.checking import slips, watching
+
+pytestmark = may_fail
+PROGRAMS = sorted((Path(__file__).parent / "programs").rglob("*.py"))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::RuntimeWarning")
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_program(path):
+    code, call = ast.get_docstring(ast.parse(path.read_text())).split(": ", 1)
+    trace = eval(call, vars(edulin) | vars(edulin.features) | vars(homework))
+    with edulin.watch() as run:
+        runpy.run_path(str(path), run_name="__main__")
+    report = edulin.check(trace, run)
+    assert (report.code, report.ok) == (code, code == "ok"), report.diagnosis
+
+
+def test_the_report_names_the_variables_and_the_line():
+    with edulin.watch() as run:
+        w, bias = np.zeros(3), 0
+        for _ in range(30):
+            error = price - X @ w - bias
+            w += 0.01 * error @ X
+            bias, line = bias + 0.003 * error.sum(), sys._getframe().f_lineno
+    report = edulin.check(edulin.train_regression(X, price, 0.01, max_iter=30), run)
+    assert (report.code, report.step, report.line) == ("unknown", 1, line)
+    assert "Watched w and bias" in str(report) and "bias + 0.003 * error.sum()" in str(report)
+    assert "w's step is right, and b's step is 0.3 times" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("labels", "code"), [(separable > 0, "zero-one-labels"), (separable, "endless")]
+)
+def test_an_endless_loop_is_ended_and_judged(monkeypatch, labels, code):
+    monkeypatch.setattr(watching, "MOST_LINES", 30_000)
+    with pytest.warns(UserWarning, match="fewer rows"), edulin.watch() as run:
+        w, b = np.zeros(3), 0
+        while True:
+            for row, label in zip(X, labels, strict=True):
+                if label * (w @ row + b) <= 0:
+                    w, b = w + label * row, b + 1.0 * label
+    assert edulin.check(edulin.train_perceptron(X, separable, order="cyclic"), run).code == code
+
+
+def test_exceptions_come_through_and_the_earlier_tracer_is_restored():
+    def tracer(*_):
+        return None
+
+    earlier, error = sys.gettrace(), KeyError("mine")
+    sys.settrace(tracer)
+    try:
+        with pytest.raises(KeyError) as caught, edulin.watch():
+            raise error
+        after = sys.gettrace()
+    finally:
+        sys.settrace(earlier)
+    assert caught.value is error and after is tracer
+
+
+def test_with_no_weights_in_sight_it_says_so():
+    with edulin.watch() as run:
+        w = np.zeros(3000)
+        for _ in range(3):
+            w += 1
+    with pytest.raises(ValueError, match="fewer columns"):
+        edulin.check(edulin.train_regression(np.eye(3, 3000), [1, 2, 3], 0.1, max_iter=3), run)
+
+
+def test_the_manuals_autograder_and_codes(tmp_path):
+    page = (Path(__file__).parents[1] / "docs/checking.md").read_text("utf-8")
+    assert all(f"`{code}`" in page for code in slips.WORDS)
+    (tmp_path / "test_class.py").write_text(page.split("```python\n")[1].split("```")[0])
+    (tmp_path / "handed_in").mkdir()
+    for name, test in [("a", "<="), ("b", "<"), ("c", "<")]:
+        (tmp_path / f"handed_in/{name}.py").write_text(
+            "w, b = 0 * X[0], 0\nfor i in list(range(len(y))) * 50:\n"
+            f"    if y[i] * (w @ X[i] + b) {test} 0:\n        w, b = w + y[i] * X[i], b + y[i]\n"
+        )
+    where = {"PYTHONPATH": str(Path(edulin.__file__).parents[1])}
+    subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, env=os.environ | where)
+    assert (tmp_path / "tally.txt").read_text() == "{'strict-test': 2, 'ok': 1}"
