@@ -11,7 +11,15 @@ def pytest_configure(config):
 
 
 def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+    return f"{seconds:.2g} s" if seconds >= 0.0995 else f"{seconds * 1e3:.2g} ms"
+
+
+def multiple(ratio):
+    return f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
+
+
+def span(values, shown):
+    return " to ".join(dict.fromkeys([shown(min(values)), shown(max(values))]))
 
 
 def pytest_terminal_summary(terminalreporter, config):
@@ -20,19 +28,16 @@ def pytest_terminal_summary(terminalreporter, config):
         if run.stats.data:
             groups.setdefault(run.group, {})[run.extra_info.get("side")] = run
     write = terminalreporter.write_line
-    write("\n| work | peer | edulin's time | peer's time | ratio | target |")
-    write("|---|---|--:|--:|--:|--:|")
-    for work, sides in groups.items():
+    rows = {}  # a race named "work: rule" shares its row with the other rules
+    for group, sides in groups.items():
         if sides.keys() == {"edulin", "peer"}:
-            ours, theirs, info = (
-                sides["edulin"].stats.min,
-                sides["peer"].stats.min,
-                sides["peer"].extra_info,
-            )
-            ratio = theirs / ours
-            shown = f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:.2g}×"
-            target = f"{info['target']}×" + (", **missed**" if ratio < info["target"] else "")
-            write(f"| {work} | {duration(ours)} | {duration(theirs)} | {shown} | {target} |")
+            (work, peer), ours = group.split(" | "), sides["edulin"].stats.min
+            ratio = sides["peer"].stats.min / ours
+            rows.setdefault((work.split(": ")[0], peer), []).append((ours, ratio))
+    write("\n| work | peer | edulin's time | ratio |\n|---|---|--:|--:|")
+    for (work, peer), results in rows.items():
+        times, ratios = zip(*results, strict=True)
+        write(f"| {work} | {peer} | {span(times, duration)} | {span(ratios, multiple)} |")
     write("\n| work | time | peak memory |\n|---|--:|--:|")
     for sides in groups.values():
         if run := sides.get(None):

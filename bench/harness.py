@@ -58,20 +58,20 @@ class Races:
     def __init__(self):
         self.entries = []
 
-    def add(self, work, peer, target, setup, *arguments):
+    def add(self, work, peer, setup, *arguments):
         self.entries.append(
-            pytest.param(work, peer, target, partial(setup, *arguments), id=f"{work} vs {peer}")
+            pytest.param(work, peer, partial(setup, *arguments), id=f"{work} vs {peer}")
         )
 
     def as_test(self):
         results = {}
 
         @pytest.mark.parametrize("side", ["edulin", "peer"])
-        @pytest.mark.parametrize(("work", "peer", "target", "setup"), self.entries)
-        def test(benchmark, work, peer, target, setup, side):
+        @pytest.mark.parametrize(("work", "peer", "setup"), self.entries)
+        def test(benchmark, work, peer, setup, side):
             ours, theirs, agree = setup()
             benchmark.group = f"{work} | {peer}"
-            benchmark.extra_info.update(side=side, target=target)
+            benchmark.extra_info.update(side=side)
             if side == "edulin":
                 results[benchmark.group] = measure(benchmark, ours)
             else:

@@ -68,10 +68,9 @@ for estimator in ("LinearSVC", "SGDClassifier"):
     races.add(
         "18 news topics, file to score, as a whole process",
         f"pandas and `{estimator}`",
-        1,
         news,
         estimator,
     )
-races.add("`load_table`, 1,000,000 × 5", "`numpy.loadtxt`", 0.5, table, ",")
-races.add("`load_table`, 1,000,000 × 4 with text and gaps", "`pandas.read_csv`", 1, mixed_table)
+races.add("`load_table`, 1,000,000 × 5", "`numpy.loadtxt`", table, ",")
+races.add("`load_table`, 1,000,000 × 4 with text and gaps", "`pandas.read_csv`", mixed_table)
 test_race = races.as_test()

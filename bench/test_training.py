@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from functools import cache
+from unittest import mock
 
 import numpy as np
 import plain
-from harness import Races, data, same
+from harness import Races, corpus, data, same
 from mlxtend.classifier import LogisticRegression
 from mlxtend.regressor import LinearRegression
 from sklearn.linear_model import Perceptron, SGDClassifier, SGDRegressor
@@ -81,16 +83,14 @@ for rule in RULES:
     races.add(
         f"every step's weights, 100 × 2, 1000 visits: {rule}",
         "`partial_fit`",
-        200,
         against_partial_fit,
         rule,
     )
 for rule in RULES:
-    steps, target = (5000, 3) if rule == "Pegasos" else (1000, 2)
+    steps = 1000
     races.add(
         f"every step's weights, 100 × 2, {steps} steps: {rule}",
         "plain loop",
-        target,
         against_loop,
         rule,
         100,
@@ -109,9 +109,9 @@ def to_convergence(n, d):
     )
 
 
-races.add("perceptron to convergence, 100 × 2", "`Perceptron.fit`", 2, to_convergence, 100, 2)
+races.add("perceptron to convergence, 100 × 2", "`Perceptron.fit`", to_convergence, 100, 2)
 races.add(
-    "perceptron to convergence, 100,000 × 100", "`Perceptron.fit`", 1, to_convergence, 100_000, 100
+    "perceptron to convergence, 100,000 × 100", "`Perceptron.fit`", to_convergence, 100_000, 100
 )
 
 
@@ -133,7 +133,7 @@ def batch(rule):
 
 
 for rule in ("logistic", "regression"):
-    races.add(f"batch descent, 100 × 2, 1000 steps: {rule}", "mlxtend", 5, batch, rule)
+    races.add(f"batch descent, 100 × 2, 1000 steps: {rule}", "mlxtend", batch, rule)
 
 
 def repeated(rule, d):
@@ -152,12 +152,11 @@ def repeated(rule, d):
     )
 
 
-for d, target in ((2, 20), (20, 8)):
+for d in (2, 20):
     for rule in RULES:
         races.add(
-            f"1000 runs of 10 passes, 100 × {d}: {rule}",
+            f"1000 runs of 10 passes, 100 × 2 or 20: {rule}, {d}",
             "loop over `fit`",
-            target,
             repeated,
             rule,
             d,
@@ -181,7 +180,7 @@ for trainer in (
     edulin.train_regression_sgd,
 ):
     races.add(
-        f"sweep of 50 rates, 100 × 2: `{trainer.__name__}`", "50 edulin calls", 5, swept, trainer
+        f"sweep of 50 rates, 100 × 2: `{trainer.__name__}`", "50 edulin calls", swept, trainer
     )
 
 
@@ -203,7 +202,6 @@ def to_the_same_objective():
 races.add(
     "its default objective by mini-batches, 100,000 × 100",
     "`SGDClassifier`",
-    10,
     to_the_same_objective,
 )
 
@@ -216,8 +214,8 @@ def long_run(rule, d):
         assert abs(mine.score(X, y) - model.score(X, y)) < 0.08
 
     return (
-        lambda: trainer(X, y, order="shuffle", epochs=3, seed=0, **options),
-        lambda: theirs(rule, d, max_iter=3, shuffle=True, random_state=0).fit(X, y),
+        lambda: trainer(X, y, order="shuffle", epochs=10, seed=0, **options),
+        lambda: theirs(rule, d, max_iter=10, shuffle=True, random_state=0).fit(X, y),
         alike,
     )
 
@@ -225,16 +223,14 @@ def long_run(rule, d):
 for d in (20, 100):
     for rule in RULES:
         races.add(
-            f"3 one-row passes, 100,000 × {d}: {rule}",
+            f"10 one-row passes, 100,000 × 20 or 100, with `fast`: {rule}, {d}",
             "scikit-learn's `fit`",
-            0.33,
             long_run,
             rule,
             d,
         )
 
 for n, d, kind in (
-    (10, 2, "noisy"),
     (1000, 50, "noisy"),
     (20_000, 784, "noisy"),
     (20_000, 784, "clean"),
@@ -242,9 +238,8 @@ for n, d, kind in (
     for rule in RULES:
         steps = max(n, 5000)
         races.add(
-            f"every step's weights, {n:,} × {d}, {kind}: {rule}",
+            f"every step's weights, {n:,} × {d}: {rule}, {kind}",
             "plain loop",
-            1,
             against_loop,
             rule,
             n,
@@ -252,6 +247,70 @@ for n, d, kind in (
             steps,
             kind,
         )
+
+
+def without_numba(rule):
+    ours, theirs, alike = long_run(rule, 20)
+
+    def on_numpy():
+        with mock.patch("edulin.training.fast.find_spec", lambda name: None):
+            return ours()
+
+    return on_numpy, theirs, alike
+
+
+@cache
+def bag_of_words():
+    texts, topics = edulin.text.load_topics(corpus())
+    X = edulin.text.BagOfWords().fit_transform(texts)
+    rows = np.arange(100_000) % len(texts)
+    return X[rows], np.where(np.isin(topics, np.unique(topics)[::2]), 1.0, -1.0)[rows]
+
+
+def on_words(rule):
+    (X, y), (trainer, options) = bag_of_words(), ours(rule, 1)
+
+    def alike(mine, other):
+        model = edulin.Model(other.coef_.ravel(), other.intercept_[0], mine.rule)
+        assert mine.score(X, y) > model.score(X, y) - 0.08
+
+    return (
+        lambda: trainer(X, y, order="shuffle", epochs=10, seed=0, **options),
+        lambda: theirs(rule, 1, max_iter=10, shuffle=True, random_state=0).fit(X, y),
+        alike,
+    )
+
+
+def as_a_process():
+    start = (
+        "import numpy; X = numpy.random.default_rng(0).normal(size=(100_000, 100)); "
+        "y = X[:, 0] > 0;"
+    )
+    mine = "import edulin; m = edulin.train_logistic_sgd(X, y, 0.002, order='shuffle', epochs=10);"
+    other = (
+        "from sklearn.linear_model import SGDClassifier as C;"
+        "m = C('log_loss', learning_rate='constant', eta0=0.002, max_iter=10, tol=None).fit(X, y);"
+    )
+
+    def score(code):
+        program = f"{start}{code} print(m.score(X, y))"
+        return lambda: float(subprocess.check_output([sys.executable, "-c", program]))
+
+    return score(mine), score(other), close
+
+
+for rule in RULES:
+    races.add(
+        f"10 one-row passes, 100,000 × 20, numpy alone: {rule}",
+        "scikit-learn's `fit`",
+        without_numba,
+        rule,
+    )
+for rule in RULES:
+    races.add(
+        f"10 passes, 100,000 texts, with `fast`: {rule}", "scikit-learn's `fit`", on_words, rule
+    )
+races.add("10 passes, 100,000 × 100, as a process that compiles", "scikit-learn", as_a_process)
 
 
 def imports():
@@ -264,5 +323,5 @@ def imports():
     return importing("edulin"), importing("sklearn.linear_model"), both_worked
 
 
-races.add("`import edulin`, as a whole process", "`sklearn.linear_model`", 5, imports)
+races.add("`import edulin`, as a whole process", "`sklearn.linear_model`", imports)
 test_race = races.as_test()

@@ -140,7 +140,8 @@ def test_default_budgets():
     assert edulin.train_svm(X, y, 0.1).steps == 5000
     assert edulin.train_logistic_sgd(*noisy(3000), 0.01).steps == 3000
     with pytest.warns(ConvergenceWarning):
-        assert train_perceptron(*noisy(1200)).steps == 12_000
+        assert train_perceptron(*noisy(1200)).steps == 10_000
+    assert train_perceptron(*edulin.datasets.separable(1200, seed=0)).settings["max_iter"] == 12_000
 
 
 def test_the_default_perceptron_gives_up_after_ten_million_visits():
@@ -174,7 +175,7 @@ def test_the_default_perceptron_gives_up_after_ten_million_visits():
         (lambda: edulin.train_regression_sgd(X, y, 3, batch_size=30, seed=0), "stable for lr < 1"),
         (lambda: edulin.train_rule(BACKWARDS, X, y, 0.001), "minus the slope"),
         (lambda: train_perceptron(*LH, max_iter=1, w_init=[1, 5]), "separable; raise max_iter"),
-        (lambda: train_perceptron(*noisy(2000, 60), max_iter=1), "may not be linearly separable"),
+        (lambda: train_perceptron(*noisy(2000, 200), max_iter=1), "may not be linearly separable"),
     ],
 )
 def test_warnings_name_the_cause(call, message):

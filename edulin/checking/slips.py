@@ -212,5 +212,7 @@ def _in_the_timing(walk: Walk) -> Slips:
     if not order.uses_all_rows:
         yield "stale-scores", Variation(stale=True)
     if not walk.on_mistakes and not (order.is_one_row and order.is_random):
-        yield "one-after-another", Variation(one_after_another=True)
-        yield "one-after-another", Variation(one_after_another=True, bias_goes_first=True)
+        d = walk.theta.shape[-1] - 1
+        each = tuple(range(d if d <= 20 else 0))
+        for parts in ((slice(-1),), (d,), each, (d, *each[:-1])):
+            yield "one-after-another", Variation(in_turn=parts)

@@ -33,8 +33,7 @@ class Variation:
     shrinks_bias: bool = False
     shrinks_only_when_pulled: bool = False
     scores_after_shrinking: bool = False
-    one_after_another: bool = False  # part of θ is updated before the pull for the rest is found
-    bias_goes_first: bool = False
+    in_turn: tuple[int | slice, ...] = ()  # parts of θ, each updated before the next one's pull
     projects: bool = False  # w onto the ball of radius 1/√lam
     stale: bool = False  # scores from the weights at the start of the pass
     clock: Callable[[int], int] = int  # step number to t
@@ -123,11 +122,12 @@ class Stepper:
     ) -> tuple[Array, Array]:
         """The same, with the pulls that the weights `scored` give."""
         after, room = self.moved(how, k, theta, blur, rows, self.pulls(how, k, scored, blur, rows))
-        if how.one_after_another:
-            is_first = (np.arange(theta.shape[-1]) == theta.shape[-1] - 1) == how.bias_goes_first
-            pulls = self.pulls(how, k, np.where(is_first, after[0], theta), room[0] + blur, rows)
-            second, more = self.moved(how, k, theta, blur, rows, pulls)
-            return np.where(is_first, after, second), np.maximum(room, more)
+        for part in how.in_turn:
+            scored = scored.copy()
+            scored[..., part] = after[0, ..., part]
+            pulls = self.pulls(how, k, scored, room[0] + blur, rows)
+            later, more = self.moved(how, k, theta, blur, rows, pulls)
+            after, room = np.where(scored == theta, later, after), np.maximum(room, more)
         return after, room
 
     def queue(self, seen: int) -> Array:

@@ -18,13 +18,15 @@ MOST_UNKNOWNS = 4000  # of a Newton step, whose work grows as their cube
 MOST_CELLS = 10_000_000  # of sparse X that is made dense
 
 
-def suits_newton(problem: Problem) -> bool:
+def suits_newton(problem: Problem, is_exact: bool = True) -> bool:
+    """An exact answer is the minimum, or else word that there is none."""
     n, d = problem.X.shape
     unknowns = min(n, d) * problem.y[0].size
     if unknowns > MOST_UNKNOWNS or (is_sparse(problem.X) and n * d > MOST_CELLS):
         return False
     # Only Newton's method can tell that there is no minimum, and on a parabola it needs one step.
-    return problem.rule.quadratic or n * unknowns**2 <= (3e8 if problem.is_penalised else 1e11)
+    must_tell = is_exact and not problem.is_penalised
+    return problem.rule.quadratic or n * unknowns**2 <= (1e11 if must_tell else 2e8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +58,11 @@ class Descent:
                 return
 
 
-def descent_for(problem: Problem, start: Weights | None = None) -> Descent:
+def descent_for(problem: Problem, start: Weights | None = None, is_exact: bool = True) -> Descent:
     w, b = start or problem.zeros()
-    if problem.l1 or not suits_newton(problem):  # l1 is on the weights as they are, so only centre
+    if problem.l1 or not suits_newton(
+        problem, is_exact
+    ):  # l1 is on the weights as they are, so only centre
         problem = problem.without_idle_rows()
         space = Space(problem.X, problem.lam)
         space = centred(space) if problem.has_bias else space

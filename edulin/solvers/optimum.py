@@ -70,7 +70,7 @@ def best_weights(problem: Problem, precision: float) -> Weights:
     """Weights whose J is within about `precision` of the least that J can come near."""
     if problem.rule.curvature is None:
         return soft_margin(problem)[0]
-    descent = descent_for(problem)
+    descent = descent_for(problem, is_exact=False)
     w, b = descent.start
     for step in islice(descent.until(precision), 200):
         w, b = step.w, step.b

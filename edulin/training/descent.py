@@ -9,7 +9,7 @@ from edulin import loop
 from edulin.data.arrays import Array, Weights, is_sparse, row_size, take_rows
 from edulin.data.rows import penalty_for
 from edulin.kernels.block import block, sparse_block
-from edulin.training import budgets
+from edulin.training import budgets, fast
 from edulin.training.line_search import LineSearch
 from edulin.training.orders import Visits
 from edulin.training.record import LogWriter, Record, replay, rows_for, steps_of
@@ -27,17 +27,23 @@ def descend(run: Run, advance: Callable[[int], object], kernels: bool = True) ->
     search = (
         LineSearch(run.problem, run.optimum.scale) if isinstance(run.schedule, Searched) else None
     )
-    at_last_test, reason = run.start, None
+    pulls: Array | None
+    at_last_test, reason, compiled_loop = run.start, None, fast.when_it_pays(run)
     while log.steps < budget and not reason:
         done, test = log.steps, next_test(run, log.steps)
-        stop = min(done + (1 if search else run.longest_stretch), test, budget)
+        compiled = compiled_loop(done) if kernels else None
+        length = fast.stretch(run) if compiled else run.longest_stretch
+        stop = min(done + (1 if search else length), test, budget)
         edges = run.order.edges(done, stop)
         rows = None if run.order.uses_all_rows else visits.rows(int(edges[0]), int(edges[-1]))
         rates = np.array([search.rate(*log.last)]) if search else run.rates(done, stop, rows)
         if search and not rates[0]:
             reason = "tolerance" if run.settings.target_loss is None else "budget"  # J is flat
             break
-        w, b, pulls = take_steps(run, done, rows, rates, *log.last, kernels)
+        if compiled and rows is not None and not overshoots(run, rows, rates):
+            w, b, pulls = compiled(run.problem.y[rows], rows, rates, *log.last)
+        else:
+            w, b, pulls = take_steps(run, done, rows, rates, *log.last, kernels)
         if not is_finite(run, w, b):
             _log_while_finite(run, log, rows, rates, pulls)
             reason = "diverged"
@@ -100,7 +106,9 @@ def overshoots(run: Run, rows: Array, rates: Array) -> bool:
     """Might a step overshoot? Only then do differences in rounding grow, so that only the loop
     itself gives what the loop gives."""
     curvature = run.problem.rule.max_curvature
-    return bool(curvature) and not (rates * run.lengths[rows]).max() * curvature <= 2
+    if not curvature or rates.max() * run.longest_row * curvature <= 2:
+        return False
+    return not (rates * run.lengths[rows]).max() * curvature <= 2
 
 
 def is_finite(run: Run, w: Array, b: Any) -> bool:

@@ -199,7 +199,9 @@ def separable_if_quick(problem: Problem) -> bool | None:
     """Whether a line separates the data, or None where finding out would be slow."""
     n, d = problem.X.shape
     unknowns = (d + 1) * problem.y[0].size
-    return None if n * unknowns * (unknowns + 20) > 5e6 else separating_line(problem) is not None
+    if n * unknowns * (unknowns + 20) > budgets.QUICK:
+        return False if budgets.is_hopeless(problem) else None
+    return separating_line(problem) is not None
 
 
 def _outlook(run: Run) -> Message:

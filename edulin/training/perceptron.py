@@ -11,12 +11,14 @@ from edulin.data.ties import Ties
 from edulin.kernels.scan import scan
 from edulin.loop import Update
 from edulin.problem import Problem
-from edulin.training import budgets
+from edulin.training import budgets, fast
 from edulin.training.diagnosis import separable_if_quick
 from edulin.training.orders import Visits
 from edulin.training.record import LogWriter, Record
 from edulin.training.run import Run
 from edulin.training.schedules import Constant
+
+LONGEST_COMPILED = 8192  # visits: the bound on rounding grows with them, and so do the near ties
 
 
 def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
@@ -24,28 +26,27 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     problem, order, n = run.problem, run.order, run.order.n
     budget, most_visits = run.most_steps, run.most_visits
     visits, log = Visits(order, run.seed), LogWriter(run.start)
-    pull, targets = problem.for_loop
+    compiled_loop = fast.when_it_pays(run)
     from_the_top = order.name == "first"  # after each update, begin again at row 0
     seen, last_news, length = 0, 0, 512
 
     while log.steps < budget and seen < most_visits:
         # Visit a stretch of rows.
-        length = min(2 * length, 4 * run.longest_stretch)
+        compiled = None if from_the_top else compiled_loop(seen)
+        length = min(2 * length, LONGEST_COMPILED if compiled else 4 * run.longest_stretch)
         stop = min(seen + (n if from_the_top else length), most_visits)
         rows = np.arange(stop - seen) if from_the_top else visits.rows(seen, stop)
-        (w, b), done, updates = log.last, log.steps, list[Update]()
-        w, most = w.copy(), 1 if from_the_top else budget - done
-        X, y, rates = take_rows(problem.X, rows), targets[rows], _rates_after(run, done)
-        visited = rows_of(X) if not problem.is_dual else _VisitedGramRows(X, rows)
-        b = scan(pull, visited, y, w, b, seen, rates, run.ties, updates, most)
+        done, most = log.steps, 1 if from_the_top else budget - log.steps
+        stretch = compiled and _compiled_stretch(run, compiled, rows, seen, *log.last, most)
+        w, b, updates = stretch or _scanned_stretch(run, rows, seen, done, *log.last, most)
         if not np.isfinite(run.ties.error(w, b, 0)).all():  # the scores overflow
             return Record(run, log.close(), "diverged")
-        if updates:
-            log.add((w, b), len(updates), **_as_arrays(updates, rows, seen))
-            last_news = updates[-1][0] + 1
-            advance(len(updates))
+        if count := len(updates["visits"]):
+            log.add((w, b), count, **updates)
+            last_news = int(updates["visits"][-1]) + 1
+            advance(count)
             _require_an_end(run, done, log.steps)
-        seen = last_news if from_the_top and updates else stop
+        seen = last_news if from_the_top and count else stop
 
         # After n visits without a mistake, see whether any is left.
         if seen - last_news >= n:
@@ -55,6 +56,41 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     if separates(problem, run.ties, *log.last):
         return Record(run, log.close(), "separated")
     return Record(run, log.close(), "budget")
+
+
+Stretch = tuple[Array, Any, dict[str, Array]]  # the weights after it, and its part of the log
+
+
+def _scanned_stretch(
+    run: Run, rows: Array, seen: int, done: int, w: Array, b: Any, most: int
+) -> Stretch:
+    (pull, y), X = run.problem.for_loop, take_rows(run.problem.X, rows)
+    visited = rows_of(X) if not run.problem.is_dual else _VisitedGramRows(X, rows)
+    w, updates = w.copy(), list[Update]()
+    b = scan(pull, visited, y[rows], w, b, seen, _rates_after(run, done), run.ties, updates, most)
+    at, rates, pulls = zip(*updates, strict=True) if updates else ((), (), ())
+    visits = np.array(at, np.int64)
+    log = {"visits": visits, "rows": rows[(visits - seen).astype(np.intp)]}
+    return w, b, log | {"rates": np.array(rates, float), "pulls": np.array(pulls, float)}
+
+
+def _compiled_stretch(
+    run: Run,
+    compiled: fast.Steps,
+    rows: Array,
+    seen: int,
+    w: Array,
+    b: Any,
+    most: int,
+) -> Stretch | None:
+    """A right row pulls by 0, so this is plain descent. None if it meets a tie or the budget."""
+    rates = run.rates(0, len(rows), None)
+    doubts = np.full(len(rows), run.ties.error(w, b, len(rows)))
+    w, b, pulls = compiled(np.column_stack([run.problem.y[rows], doubts]), rows, rates, w, b)
+    at = np.flatnonzero(pulls)
+    if np.isnan(pulls).any() or len(at) > most:
+        return None
+    return w, b, {"visits": seen + at, "rows": rows[at], "rates": rates[at], "pulls": pulls[at]}
 
 
 class _VisitedGramRows(GramRows):
@@ -82,17 +118,6 @@ def separates(problem: Problem, ties: Ties, w: Array, b: Any) -> Any:
     s = problem.exact_scores(*ties.tidy(w, b), longest=float(np.linalg.norm(ties.peaks)))
     pulls = problem.weighted(problem.rule.pull(s, problem.targets(s)))
     return ~pulls.any(axis=(0, -1)[: problem.y.ndim])
-
-
-def _as_arrays(updates: list[Update], rows: Array, seen: int) -> dict[str, Array]:
-    at, rates, pulls = zip(*updates, strict=True)
-    visits = np.array(at, np.int64)
-    return {
-        "visits": visits,
-        "rows": rows[(visits - seen).astype(np.intp)],
-        "rates": np.array(rates, float),
-        "pulls": np.array(pulls, float),
-    }
 
 
 def _require_an_end(run: Run, before: int, steps: int) -> None:

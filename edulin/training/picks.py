@@ -18,7 +18,7 @@ from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.solvers.linear import top_curvature
 from edulin.solvers.newton import smooth_rule
-from edulin.solvers.optimum import best_weights, scale_of
+from edulin.solvers.optimum import best_weights, is_quick, scale_of
 from edulin.training.orders import Order
 from edulin.training.schedules import Falling, Schedule, Searched
 from edulin.training.settings import Settings
@@ -90,7 +90,7 @@ def _svm_penalty(data: Data, standardize: bool) -> float:
         data.has_bias,
         row_weights=data.row_weights,
     )
-    w, b = best_weights(problem, precision=1e-5)
+    w, b = best_weights(problem, precision=1e-5 if is_quick(problem) else 1e-3)
     w = w / max((data.y * problem.scores(w, b)).min(), 1)  # a margin of 1 is enough
     return float(f"{min(lam, 0.001 * scale_of(problem) / np.log(2) / (w @ w or 1e-300)):.2g}")
 
@@ -113,7 +113,8 @@ def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Spac
     logistic = Problem(
         smooth_rule(rule), white.X, data.y, white.lam, data.has_bias, row_weights=data.row_weights
     )
-    margins = logistic.margins(logistic.scores(*best_weights(logistic, precision=1e-7)))
+    w, b = best_weights(logistic, precision=1e-7 if is_quick(logistic) else 1e-2)
+    margins = logistic.margins(logistic.scores(w, b))
     row_weights = 1 / (1 + np.maximum(margins, 0) / max(np.median(abs(margins)), 1)) ** 2
     return whitened(space, data.has_bias, _curvature(rule), logistic.weighted(row_weights), start)
 

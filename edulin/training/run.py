@@ -83,6 +83,10 @@ class Run:
         return self.problem.weighted(picks.row_lengths(self.problem))
 
     @cached_property
+    def longest_row(self) -> float:
+        return float(self.lengths.max())
+
+    @cached_property
     def ties(self) -> Ties:
         peaks = column_peaks(self.problem.X)
         moves = np.ones(len(peaks)) if self.problem.is_dual else peaks
@@ -125,7 +129,7 @@ def prepare(given: Settings, data: Data) -> Run:
     unset = {name: value for name, value in plain.items() if getattr(settings, name) is None}
     settings = replace(settings, **chosen, **unset, picked=settings.picked | set(chosen))
     schedule = schedule_of(lr)
-    settings = with_budget(settings, order, schedule)
+    settings = with_budget(settings, order, schedule, problem)
     return Run(
         settings, data, space, problem, Optimum(problem), order, schedule, space.forward(*start)
     )

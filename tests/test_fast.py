@@ -1,0 +1,91 @@
+"""The compiled loop takes the steps that numpy takes, and is loaded only where it pays."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracle import may_fail, noisy
+
+import edulin
+from edulin.training import fast
+
+pytestmark = may_fail
+X, y = noisy(300, 5)
+SHIFT = 0.0
+
+
+@pytest.fixture
+def both_ways(monkeypatch):
+    """Trains without and with the compiled loop, and counts the stretches that it took."""
+    pytest.importorskip("numba")
+    from edulin.kernels import compiled
+
+    def both_ways(train):
+        plain, calls, real = train(), [], compiled._in_pieces
+        with monkeypatch.context() as patch:
+            patch.setattr(fast, "DENSE_STEPS", 0)
+            patch.setattr(fast, "SPARSE_STEPS", 0)
+            patch.setattr(compiled, "_in_pieces", lambda *given: calls.append(1) or real(*given))
+            quick = train()
+        assert_array_equal(quick.rows, plain.rows)
+        assert_allclose(quick.weights, plain.weights, rtol=1e-9, atol=1e-11)
+        assert_allclose(quick.biases, plain.biases, rtol=1e-9, atol=1e-11)
+        assert quick.stop_reason == plain.stop_reason
+        return len(calls)
+
+    return both_ways
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize(
+    ("trainer", "options"),
+    [
+        (edulin.train_logistic_sgd, {"lr": 0.05, "lam": 0.1}),
+        (edulin.train_regression_sgd, {"lr": lambda t: 0.02 / t**0.5}),
+        (edulin.train_svm, {"lam": 0.01}),
+        (edulin.train_perceptron, {"lr": 0.3}),
+    ],
+)
+def test_step_for_step(both_ways, csr, is_sparse, trainer, options):
+    rows = csr(X * (abs(X) > 0.5)) if is_sparse else X
+    assert both_ways(lambda: trainer(rows, y, order="shuffle", epochs=15, seed=0, **options))
+
+
+@pytest.mark.parametrize("budget", [{"epochs": 20}, {"max_iter": 777}])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_a_perceptron_keeps_its_ties_and_its_budget(both_ways, budget, decimals):
+    rows = X.round(decimals)
+    assert both_ways(lambda: edulin.train_perceptron(rows, y, 0.1, order="cyclic", **budget))
+
+
+def test_a_rule_of_ones_own(both_ways, monkeypatch):
+    def train(pull):
+        rule = edulin.Rule("own", lambda s, y: abs(y - s), pull, False, max_curvature=0)
+        return lambda: edulin.train_rule(rule, X, y, 0.01, order="cyclic", epochs=2)
+
+    shifted = train(lambda s, y: np.sign(y + SHIFT - s))
+    assert both_ways(shifted)
+    monkeypatch.setitem(globals(), "SHIFT", 1.0)
+    assert both_ways(shifted)
+    assert not both_ways(train(np.vectorize(lambda s, y: float(np.sign(y - s)))))
+
+
+def test_homework_never_loads_numba():
+    code = """
+import sys, edulin
+X, y = edulin.datasets.two_clouds(seed=0)
+for train in edulin.train_perceptron, edulin.train_svm, edulin.train_logistic_sgd:
+    train(X, y), edulin.repeat(train, X, y, 20)
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-W", "ignore", "-c", code], check=True)
+
+
+def test_a_hopeless_perceptron_keeps_a_small_budget():
+    X, y = noisy(20_000, 3)
+    with pytest.warns(edulin.ConvergenceWarning, match="No line separates.*pocket"):
+        assert edulin.train_perceptron(X, y).steps == 10_000
+    X, y = edulin.datasets.separable(20_000, 3, seed=0)
+    assert edulin.train_perceptron(X, y).settings["max_iter"] == 200_000
