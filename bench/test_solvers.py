@@ -143,7 +143,7 @@ for n in (1000, 8000):
     races.add(f"`solve_svm` with an RBF kernel, {n:,} × 2", "`SVC`", kernel_svm, n)
 for n, d in ((100, 2), (100_000, 100)):
     races.add(f"`solve_regression`, {n:,} × {d}", "`LinearRegression`", least_squares, n, d)
-for n, d, raw, target in ((100, 2, False, 3), (100_000, 50, False, 1.5), (100_000, 50, True, 1.5)):
+for n, d, raw in ((100, 2, False), (100_000, 50, False), (100_000, 50, True)):
     for solver in ("newton-cholesky", "lbfgs")[: 2 - raw]:  # lbfgs is far behind on uneven scales
         work = f"`solve_logistic`, {n:,} × {d}" + ", uneven scales" * raw
         races.add(work, solver, logistic, n, d, solver, raw)

@@ -7,6 +7,7 @@ import numpy as np
 from edulin.data.arrays import Array
 from edulin.data.inputs import read_numbers, require_paired
 from edulin.data.labels import as_column, class_numbers, find_classes, listed, sorted_classes
+from edulin.show.confusion import Confusion
 
 MOST_CLASSES = 5000
 
@@ -36,7 +37,9 @@ def confusion_matrix(y_true: Any, y_pred: Any, classes: Any = None) -> Array:
     classes = classes_of(truth, guess) if classes is None else as_column(classes)
     size = len(classes)
     cells = class_numbers(truth, classes) * size + class_numbers(guess, classes)
-    return np.bincount(cells, minlength=size**2).reshape(size, size)
+    counts = np.bincount(cells, minlength=size**2).reshape(size, size).view(Confusion)
+    counts.classes = classes
+    return counts
 
 
 def accuracy(y_true: Any, y_pred: Any) -> float:

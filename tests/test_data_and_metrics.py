@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracle import seeds
 
+import edulin
 from edulin import datasets, metrics, theory
 
 
@@ -69,3 +70,13 @@ def test_metrics_by_hand():
 def test_bad_calls(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_curves_and_confusion_matrices_show_as_labelled_tables():
+    counts = edulin.metrics.confusion_matrix(["<a>", "<a>", "b"], ["<a>", "b", "b"])
+    assert counts._repr_html_().count("&lt;a&gt;") == 2 and counts[:1]._repr_html_() is None
+    assert type(counts / 3) is np.ndarray and isinstance(counts.sum(), np.integer)
+    X, y = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    curve = edulin.train_perceptron(X, y, order="cyclic").curve(X, y)
+    assert str(curve).splitlines()[-1].split() == ["7", "0", "0"]
+    assert "error rate" in curve._repr_html_()

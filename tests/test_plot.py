@@ -1,5 +1,6 @@
 """The geometry and the words of the figures."""
 
+import base64
 import io
 from functools import partial
 
@@ -375,3 +376,50 @@ def test_roc():
     assert legend(plot.roc(edulin.solve_softmax(*three, 0.1), *three)) == [
         f"{k}: AUC 1.000" for k in range(3)
     ]
+
+
+def test_a_users_own_legend_entries_survive():
+    ax = plt.subplots()[1]
+    ax.bar([0], [1], label="bars")
+    (line,) = ax.plot([0, 1], label=r"$\alpha$")
+    ax.legend([line, plt.Line2D([], [])], [r"$\alpha$", "by hand"])
+    for lam in (0.1, 1):
+        plot.boundary(edulin.solve_svm(X, y, lam), X, y, ax=ax)
+    texts = {text.get_text(): text for text in ax.get_legend().get_texts()}
+    assert {"bars", "by hand", "SVM"} <= set(texts) and texts[r"$\alpha$"].get_parse_math()
+
+
+def test_margins_get_equal_axes_where_the_scales_allow():
+    for scale, aspect in ((1, 1), (100, "auto")):
+        assert plot.boundary(edulin.train_svm(X * [1, scale], y, seed=0)).get_aspect() == aspect
+
+
+def test_probabilities_get_a_colour_bar():
+    ax = plot.boundary(edulin.solve_logistic(X, np.where(y > 0, "yes", "no"), 0.1))
+    assert ax.images[0].colorbar.ax.get_ylabel() == "probability of yes"
+
+
+def test_the_animation_shows_w_and_the_line_before_and_rests_on_its_end():
+    trace = edulin.train_perceptron(*LH, order="cyclic")
+    animation = plot.animate(trace)
+    assert "step 7 of 7" in animation.ax.get_title("left")
+    (arrow,), lines = animation.ax.texts, {line.get_gid(): line for line in animation.ax.lines}
+    animation.show(7)
+    assert_allclose(np.subtract(arrow.get_position(), arrow.xy) @ [1, -1], 0, atol=1e-12)
+    assert_allclose(
+        lines["before"].get_xydata() @ trace.weights[6] + trace.biases[6], 0, atol=1e-12
+    )
+    still = base64.b64encode(animation._repr_png_()).decode()
+    assert f'src="data:image/png;base64,{still}"' in animation._repr_html_()
+
+
+def test_a_font_installed_later_is_found(monkeypatch):
+    if not (font := plot.canvas.cjk_font()):
+        pytest.skip("no font for Chinese is installed")
+    fonts = plot.canvas.font_manager
+    others = [each for each in fonts.fontManager.ttflist if "DejaVu" in each.name]
+    monkeypatch.setattr(fonts.fontManager, "ttflist", others)
+    with monkeypatch.context() as before:
+        before.setattr(fonts, "findSystemFonts", list)
+        assert plot.canvas.cjk_font() is None
+    assert plot.canvas.cjk_font() == font

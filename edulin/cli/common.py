@@ -13,7 +13,7 @@ from edulin.data.table import Table
 from edulin.files.reading import read_text
 from edulin.files.tables import read_table
 from edulin.files.tokens import is_number
-from edulin.show import layout
+from edulin.show import confusion, layout
 
 
 class Parser(argparse.ArgumentParser):
@@ -92,17 +92,7 @@ def wants_bar(work: float) -> bool:
 
 def confusion_table(truth: Array, guess: Array) -> str:
     classes = metrics.classes_of(truth, guess)
-    labels = list(map(str, classes.tolist()))
-    counts = metrics.confusion_matrix(truth, guess, classes).tolist()
-    if len(labels) > 8:  # names would make the lines too long
-        header, labels = (
-            [str(k + 1) for k in range(len(labels))],
-            [f"{name} {k + 1:2}" for k, name in enumerate(labels)],
-        )
-    else:
-        header = labels
-    rows = [[label, *map(str, row)] for label, row in zip(labels, counts, strict=True)]
-    return layout.text(layout.Grid(["true \\ predicted", *header], rows))
+    return layout.text(confusion.grid(classes, metrics.confusion_matrix(truth, guess, classes)))
 
 
 def save_figure(ax: Any, path: Path) -> None:

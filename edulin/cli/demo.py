@@ -46,8 +46,14 @@ def _show(name: str, model: edulin.Model, outcome: str) -> None:
     print(f"  {name:<22}{steps:>12}  {outcome:<16}  {weights}")
 
 
-def _classifiers() -> dict[str, edulin.Trace]:
+def _clouds() -> tuple[Any, Any]:
+    """Moved aside, so that no line through 0 separates them and the perceptron has work to do."""
     X, y = datasets.two_clouds(seed=SEED)
+    return X + [5, -2], y
+
+
+def _classifiers() -> dict[str, edulin.Trace]:
+    X, y = _clouds()
     ones, centred = np.column_stack([X, np.ones(len(X))]), X - X.mean(axis=0)
     print("Two clouds of 50 points (with a column of ones last; for the SVM, centred)")
     traces = {
@@ -85,11 +91,13 @@ def _beyond_the_line() -> dict[str, edulin.Trace]:
 
 
 def _regression() -> tuple[edulin.Trace, edulin.Model, tuple[Any, ...]]:
-    x, x_test, y, y_test = datasets.train_test_split(*datasets.noisy_line(seed=SEED), seed=SEED)
+    x, y = datasets.noisy_line(600, noise=24, seed=SEED)
+    x, y = x / 6 - 4, y / 6 - 2  # near 0, where the lesson's 100 steps can reach the minimum
+    x, x_test, y, y_test = datasets.train_test_split(x, y, seed=SEED)
     w, b = np.random.default_rng(SEED).normal(0, 0.1, 2)
     line = edulin.train_regression(x, y, lr=1e-4, max_iter=100, w_init=[w], b_init=b)
     exact = edulin.solve_regression(x, y)
-    print("\nA noisy line: 75 points to train on and 25 to test")
+    print(f"\nA noisy line: {len(x)} points to train on and {len(x_test)} to test")
     for name, model in (("delta rule, batch", line), ("closed form", exact)):
         _show(name, model, f"test loss {model.loss(x_test, y_test):.3f}")
     return line, exact, (x, y, x_test, y_test)
@@ -119,11 +127,9 @@ def _save_figures(
     from matplotlib import pyplot
 
     x, y, x_test, y_test = split
-    clouds = datasets.two_clouds(seed=SEED)
+    clouds = _clouds()
     rates = edulin.sweep(edulin.train_regression, x, y, lr=[1e-5, 3e-5, 1e-4], max_iter=100)
-    close = datasets.separable(
-        60, margin=0.15, seed=SEED
-    )  # the clouds take too few updates to watch
+    close = datasets.separable(60, margin=0.15, seed=SEED)
     runs = edulin.repeat(edulin.train_perceptron, *close, runs=2000, seed=SEED)
     sign = edulin.train_perceptron(*clouds, lr=0.02, ties="positive", seed=SEED)
     score = edulin.train_regression_sgd(*clouds, lr=0.01, seed=SEED)

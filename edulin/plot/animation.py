@@ -15,9 +15,10 @@ from matplotlib.axes import Axes
 from edulin.data.arrays import Array
 from edulin.data.values import whole
 from edulin.files.saving import replacing
+from edulin.model import Model
 from edulin.plot import boundaries, canvas, fits
 from edulin.plot.progress import as_trace, thinned
-from edulin.plot.scenes import scene_of
+from edulin.plot.scenes import Scene, cut, scene_of
 from edulin.plot.surfaces import draw_boundary
 from edulin.show.layout import figure
 from edulin.trace import Trace
@@ -27,9 +28,9 @@ MOST_POINTS = 2000  # every frame draws them all again
 
 # matplotlib's own player draws its buttons with a font from the web, so offline they are blank.
 PLAYER = """<div id="{name}">
-<img alt="the training, step by step" style="max-width:100%" src="{first}">
+<img alt="the training, step by step" style="max-width:100%" src="{still}">
 <div><button style="width:5em">play</button>
-<input type="range" max="{last}" value="0" aria-label="frame" style="width:24em;max-width:70%">
+<input type="range" max="{last}" value="{last}" aria-label="frame" style="width:24em;max-width:70%">
 </div><script>(() => {{
   const frames = {frames};
   const [image, button, slider] = document.querySelectorAll("#{name} :is(img, button, input)");
@@ -82,15 +83,21 @@ class Animation(FuncAnimation):
                     self.show(step)
                     gif.grab_frame()
 
+    def _picture(self, step: int) -> bytes:
+        self.show(step)
+        self.figure.savefig(picture := BytesIO(), format="png", dpi=90)
+        return picture.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        """A notebook that is not trusted runs no script, and shows this."""
+        return self._picture(int(self.steps[-1]))
+
     def _repr_html_(self) -> str:
-        frames = []
-        for step in self.steps.tolist():
-            self.show(step)
-            self.figure.savefig(picture := BytesIO(), format="png", dpi=90)
-            frames.append("data:image/png;base64," + b64encode(picture.getvalue()).decode())
+        pictures = map(self._picture, self.steps.tolist())
+        frames = ["data:image/png;base64," + b64encode(each).decode() for each in pictures]
         return PLAYER.format(
             name=f"edulin-{uuid4().hex}",
-            first=frames[0],
+            still=frames[-1],
             last=len(frames) - 1,
             frames=json.dumps(frames),
             interval=self.interval,
@@ -119,9 +126,12 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
         fits.draw_points(ax, [some])
         move = fits.draw_line(ax, scene, canvas.ink(), None)
     else:
-        boundaries.draw_points(ax, some)
-        canvas.legend(ax)
+        boundaries.draw_points(ax, some, equal=True)
         move = draw_boundary(ax, scene, trace, canvas.ink(), None, True, level)
+    has_vector = not as_line and scene.is_straight(trace) and len(scene.shown) == 2
+    move_hints = _hints(ax, scene, level) if has_vector else None
+    if not as_line:
+        canvas.legend(ax, "upper right")  # the best place would change from frame to frame
     ring = ax.plot(
         [], [], "o", markersize=14, fillstyle="none", markeredgewidth=2, color="#E69F00", gid="row"
     )[0]
@@ -133,6 +143,8 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
     def show(step: int) -> None:
         model, rows = trace.at(step), record.rows_of(step) if step else None
         move(model)
+        if move_hints:
+            move_hints(model, trace.at(int(steps[steps < step].max(initial=0))))
         ring.set_data(*points[[] if rows is None else rows].T)
         words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
         if trace.rule.classifies:
@@ -140,11 +152,34 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
             words += f"    {round(wrong):,} wrong"
         ax.set_title(words, loc="left")
 
-    show(0)
+    show(trace.steps)
     animation = Animation(ax, show, steps, interval)
     if own_figure:
         _settle(animation.figure)
+        show(trace.steps)  # drawing has started it at the first frame
     return animation
+
+
+def _hints(ax: Axes, scene: Scene, level: float) -> Callable[[Model, Model], None]:
+    """The line of the frame before, and the direction of w as an arrow from the line's middle."""
+    box, ink = (ax.get_xlim(), ax.get_ylim()), canvas.ink()
+    earlier = ax.plot([], [], ":", color=ink, alpha=0.6, label="before", gid="before")[0]
+    style = {"arrowstyle": "<|-", "color": ink, "shrinkB": 0}
+    arrow = ax.annotate("w", (0, 0), (0, 0), arrowprops=style, ha="center", va="center", gid="w")
+
+    def ends(model: Model) -> Array:
+        w, b = scene.line(model)
+        return cut(box, w, b - level)[1]
+
+    def move(model: Model, before: Model) -> None:
+        earlier.set_data(*ends(before).T)
+        arrow.set_visible(len(line := ends(model)) > 0)
+        if len(line):
+            w = scene.line(model)[0] / abs(scene.line(model)[0]).max()
+            arrow.xy = middle = line.mean(axis=0)
+            arrow.set_position(middle + 0.2 * w / np.linalg.norm(w / np.ptp(box, axis=1)))
+
+    return move
 
 
 def _settle(figure: Any) -> None:

@@ -13,6 +13,13 @@ from edulin.plot.surfaces import draw_boundary
 from edulin.problem import Problem
 from edulin.trace import Trace, support_rows
 
+METHODS = {
+    "hinge": "SVM",
+    "squared": "Least squares",
+    "logistic": "Logistic regression",
+    "softmax": "Softmax regression",
+}
+
 
 def boundary(
     model: Model, X: Any = None, y: Any = None, *, ax: Axes | None = None, label: str | None = None
@@ -29,7 +36,7 @@ def boundary(
     title += "" if model.w.any() else ": w = 0, so no line"
     first, colour, label = canvas.next_line(ax, "boundary", title, label)
     if first:
-        draw_points(ax, scene)
+        draw_points(ax, scene, equal=bool(model.rule.margin))
     draw_boundary(ax, scene, model, colour, label, first, level)(model)
     if model.rule.margin:
         has_bias = (
@@ -47,8 +54,14 @@ def boundary(
 
 def title_of(model: Model) -> str:
     if isinstance(model, Trace):
-        return model.record.run.settings.method.title
-    return f"Model with the {model.rule.name} loss"
+        title = model.record.run.settings.method.title
+        return title.removeprefix("Linear ") + " with a kernel" if model.schema.kernel else title
+    return method_of(model) + ", one against the rest" * (model.rule.each_class is not None)
+
+
+def method_of(model: Model) -> str:
+    name = model.rule.name
+    return METHODS.get(name, name.capitalize())
 
 
 def scene_of_classes(model: Model, X: Any, y: Any) -> tuple[Scene, float]:
@@ -84,13 +97,21 @@ def _by_class(scene: Scene) -> list[tuple[Array, str, dict[str, Any]]]:
     return each[::-1] if scene.y.ndim == 1 else each
 
 
-def draw_points(ax: Axes, scene: Scene) -> None:
+def draw_points(ax: Axes, scene: Scene, equal: bool = False) -> None:
+    """On `equal` axes distances and right angles are true. They need features of like spread."""
     points, classes = plane(scene), _by_class(scene)
     for rows, label, style in classes:
         ax.scatter(
             points[rows, 0], points[rows, 1], label=label, **style, **canvas.dots(len(points))
         )
     ax.set(xlim=limits(points[:, 0]), ylim=limits(points[:, 1], 0.12))
+    spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    if equal and len(scene.shown) == 2 and spans.max() <= 4 * spans.min():
+        room = np.maximum(spans, [1.4, 0.7] * spans[::-1]) / 2
+        across, up = np.mean([ax.get_xlim(), ax.get_ylim()], axis=1)[:, None] + np.outer(
+            room, [-1, 1]
+        )
+        ax.set(xlim=across, ylim=up, aspect="equal")
     canvas.name(ax, *scene.names)
     if len(scene.shown) == 1:
         strings, text_style = canvas.as_text(ax, [label for _, label, _ in classes])

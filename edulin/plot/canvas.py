@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 from weakref import WeakSet
 
@@ -11,6 +10,7 @@ import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
+from matplotlib.container import Container
 
 MAGENTA, TEAL = "#E4007F", "#007979"
 LINE_COLOURS = (TEAL, MAGENTA, "#E69F00", "#3B5BDB", "#7B4B2A", "#56B4E9", "#7A9A01", "#777777")
@@ -28,10 +28,13 @@ CJK_FONTS = (
 )
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]")
 _told: WeakSet[Any] = WeakSet()  # the figures whose missing font has been reported
+_ours: WeakSet[Any] = WeakSet()  # the artists and legends that edulin has drawn and named
+_users: WeakSet[Any] = WeakSet()  # the others, whose labels are left as they are
 
 
 def axes(ax: Axes | None, width: float = 6, height: float = 4.2) -> Axes:
     if ax is not None:
+        _users.update(each for each in ax.get_children() if each not in _ours)
         return ax
     from matplotlib import pyplot
 
@@ -60,12 +63,11 @@ def next_line(ax: Axes, gid: str, title: str, label: str | None) -> tuple[bool, 
 
 def _is_labelled(artist: Any) -> bool:
     """By edulin, whatever the label starts with, or by the user."""
-    return not re.fullmatch(r"_child\d+|_nolegend_|", str(artist.get_label() or ""))
+    return not re.fullmatch(r"_child\d+|_container\d+|_nolegend_|", str(artist.get_label() or ""))
 
 
-@cache
 def cjk_font() -> str | None:
-    """An installed font for Chinese, even one newer than matplotlib's own list of fonts."""
+    """An installed font for Chinese, even one installed since matplotlib listed the fonts."""
     manager = font_manager.fontManager
     if not {font.name for font in manager.ttflist} & set(CJK_FONTS):
         for file in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
@@ -102,15 +104,26 @@ def name(ax: Axes, x: object = None, y: object = None, title: object = None) -> 
             write(string, **style)
 
 
-def legend(ax: Axes) -> None:
-    handles = list(filter(_is_labelled, [*ax.collections, *ax.patches, *ax.lines]))
+def legend(ax: Axes, loc: str = "best") -> None:
+    """Name all that has a label, and keep whatever else the user's own legend had."""
+    handles: list[Any] = [*ax.collections, *ax.patches, *ax.lines, *ax.containers]
+    entries: dict[Any, str] = {
+        each: str(each.get_label()) for each in handles if _is_labelled(each)
+    }
+    if old := ax.get_legend():
+        for handle, text in zip(old.legend_handles, old.get_texts(), strict=True):
+            if text not in _ours and text.get_text() not in entries.values():
+                entries[handle] = text.get_text()
     crowded = sum(np.size(c.get_offsets()) for c in ax.collections) > 10_000
-    box = ax.legend(
-        handles, ["x"] * len(handles), loc="upper right" if crowded else "best", fontsize="small"
-    )
-    strings, style = as_text(ax, [handle.get_label() for handle in handles])
-    for text, string in zip(box.get_texts(), strings, strict=True):
-        text.set(text=string, **style)
+    where: Any = "upper right" if crowded else loc
+    box = ax.legend(list(entries), ["x"] * len(entries), loc=where, fontsize="small")
+    for text, (handle, label) in zip(box.get_texts(), entries.items(), strict=True):
+        if isinstance(handle, Container) or handle in _users or handle not in handles:
+            text.set_text(label)
+        else:
+            (string,), style = as_text(ax, [label])
+            text.set(text=string, **style)
+            _ours.update([text, handle])
 
 
 def class_style(number: int) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from edulin.experiments.runs import Runs
 from edulin.experiments.validated import Validated
 from edulin.model import Model
 from edulin.plot import canvas
-from edulin.plot.boundaries import title_of
+from edulin.plot.boundaries import method_of
 from edulin.plot.canvas import LINE_COLOURS, MAGENTA, TEAL
 from edulin.show.layout import setting
 
@@ -129,7 +129,7 @@ def roc(model: Model, X: Any, y: Any, *, ax: Axes | None = None, label: str | No
     s = model.predict_proba(X) if by_probability else model.decision_function(X)
     if s.ndim == 1:
         truth = y if model.classes is None else class_numbers(as_column(y, len(s)), model.classes)
-        curves = [(label or title_of(model), truth, s)]
+        curves = [(label or method_of(model), truth, s)]
     else:
         classes = np.asarray(model.classes)
         numbers = class_numbers(as_column(y, len(s)), classes)

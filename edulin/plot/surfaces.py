@@ -10,7 +10,7 @@ from matplotlib.patches import Polygon
 
 from edulin.data.arrays import Array
 from edulin.model import Model
-from edulin.plot.canvas import MAGENTA, TEAL, class_style
+from edulin.plot.canvas import MAGENTA, TEAL, as_text, class_style
 from edulin.plot.scenes import Box, Scene, cut, grid_over
 
 Move = Callable[[Model], None]  # puts the artists in place for a model
@@ -41,6 +41,8 @@ def draw_boundary(
         lines[margin] = ax.plot([], [], "--", color=colour, linewidth=1, gid="margin")[0]
     straight, by_probability = scene.is_straight(like), like.rule.probability and like.w.ndim == 1
     image = _image(ax, box) if shaded and (by_probability or not straight) else None
+    if image and by_probability:
+        _colour_bar(ax, image, scene)
     shade_sides = _sides(ax, box) if shaded and image is None else None
     size = 300 if straight or like.w.size < 2000 else 150
     across, up, grid = grid_over(box, size)
@@ -96,6 +98,12 @@ def _class_colours(s: Array) -> Array:
 def _image(ax: Axes, box: Box) -> Any:
     style: Any = {"aspect": ax.get_aspect(), "origin": "lower", "interpolation": "nearest"}
     return ax.imshow([[0.5]], PROBABILITY, vmin=0, vmax=1, extent=(*box[0], *box[1]), **style)
+
+
+def _colour_bar(ax: Axes, image: Any, scene: Scene) -> None:
+    (words,), style = as_text(ax, [f"probability of {np.asarray(scene.classes)[-1]}"])
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), ticks=[0, 0.5, 1])
+    bar.set_label(words, **style)
 
 
 def _sides(ax: Axes, box: Box) -> Callable[[Array, float], None]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from edulin.data.arrays import Array, Weights, read_only, slices, total_length
 from edulin.problem import Problem
+from edulin.show import layout
 from edulin.solvers.linear import joined
 from edulin.training.record import Record
 
@@ -28,6 +29,25 @@ class Curve:
     @cached_property
     def error_rates(self) -> Array:
         return self._along(of_scores(self._problem, self._problem.error_rate))
+
+    def __repr__(self) -> str:
+        return layout.report(*self._shown())
+
+    def _repr_html_(self) -> str:
+        return layout.html(*self._shown())
+
+    def _shown(self) -> tuple[list[str], layout.Grid]:
+        """Up to 21 evenly spaced rows, and only those are worked out."""
+        places = np.unique(np.linspace(0, len(self.steps) - 1, 21).round().astype(int))
+        some = Curve(self._record, self._problem, self.steps[places])
+        columns = {"mean loss": some.losses}
+        columns |= {"error rate": some.error_rates} if self._problem.rule.classifies else {}
+        rows = [
+            [str(k), *map(layout.figure, row)]
+            for k, *row in zip(some.steps, *columns.values(), strict=True)
+        ]
+        title = f"The run on {layout.counted(len(self._problem.y), 'row')}"
+        return [title], layout.Grid(["step", *columns], rows)
 
     def _along(self, measure: Measure) -> Array:
         distinct, places = np.unique(self.steps, return_inverse=True)
