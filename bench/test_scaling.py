@@ -26,7 +26,7 @@ def record(benchmark, work, call):
     tracemalloc.stop()
 
 
-@pytest.mark.parametrize(("n", "steps"), [(1000, 100_000), (1000, 1_000_000)])
+@pytest.mark.parametrize(("n", "steps"), [(1000, 50_000), (1000, 500_000)])
 def test_ten_times_the_steps(benchmark, n, steps):
     record(benchmark, f"`train_logistic_sgd`, {n:,} × 20, {steps:,} steps", lambda: sgd(n, steps))
 

@@ -19,10 +19,10 @@ def least_squares(n, d):
     return lambda: edulin.solve_regression(X, y).w, lambda: LinearRegression().fit(X, y).coef_, same
 
 
-def as_low(X, y, lam, within):
+def as_low(X, y, lam, within, above=1e-12):
     def check(mine, other):
         J = edulin.Model(other.coef_[0], other.intercept_[0], mine.rule).loss(X, y, lam)
-        assert J - within < mine.loss(X, y, lam) <= J + 1e-12
+        assert J - within < mine.loss(X, y, lam) <= J + above
 
     return check
 
@@ -34,7 +34,7 @@ def logistic(n, d, solver, raw):
     return (
         lambda: edulin.solve_logistic(X, y, 1 / n),
         lambda: peer.fit(X, y),
-        as_low(X, y, 1 / n, 1e-9),
+        as_low(X, y, 1 / n, 1e-9, 1e-10 if d > 100 else 1e-12),  # L-BFGS promises 1e-10
     )
 
 

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin.data.arrays import Array
-from edulin.data.inputs import read_numbers, require_paired
+from edulin.data.inputs import require_paired
 from edulin.data.labels import as_column, class_numbers, find_classes, listed, sorted_classes
+from edulin.data.numbers import read_numbers
 from edulin.show.confusion import Confusion
 
 MOST_CLASSES = 5000

@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 from edulin import rules
 from edulin.data.arrays import Array, Weights, read_only
 from edulin.data.inputs import (
-    Names,
     Schema,
     read_in_pieces,
     read_like,
-    read_numbers,
     read_row_weights,
     read_targets,
     require_paired,
     without_column,
 )
+from edulin.data.numbers import Names, read_numbers
 from edulin.data.row_weights import weights_for
 from edulin.data.values import number, one_of
 from edulin.files import model_file

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from edulin.data.arrays import Array, Matrix, squared_lengths
-from edulin.data.inputs import Names
+from edulin.data.numbers import Names
 from edulin.data.values import one_of, whole
 from edulin.extras import require
 from edulin.features.maps import FeatureMap

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from edulin import rules
-from edulin.data.inputs import find_bias, read_data, read_features, without_column
+from edulin.data.inputs import find_bias, read_data, without_column
+from edulin.data.numbers import read_features
 from edulin.data.values import number, one_of
 from edulin.exact import solve_svm
 from edulin.problem import Problem

@@ -29,7 +29,6 @@ class Source:
     target: int | None = None
     header: list[str] | None = None
     text_columns: list[int] = field(default_factory=list)
-    id_column: int | None = None
     base: int = 1  # LIBSVM's first index
     delimiter: str | None = None  # of a file of texts
 

@@ -34,6 +34,7 @@ class Ties(NamedTuple):
     lr: Any
     peaks: Array  # the largest size in each column of X
     moves: Array  # the most that an update adds to each weight, at lr = 1
+    widest: int = 2**30  # the most values that a row stores
 
     def tidy(self, w: Array, b: Any, columns: Any = slice(None)) -> Weights:
         """The weights, with those that have cancelled set to exactly 0."""
@@ -55,4 +56,6 @@ class Ties(NamedTuple):
         A score of greater size needs no care."""
         travel = np.asarray(self.lr) * (updates + 1)
         largest_w = abs(w) + travel[..., None] * self.moves
-        return 8 * ROUNDING * ((largest_w * self.peaks).sum(axis=-1) + abs(b) + travel)
+        terms = largest_w * self.peaks
+        total = np.minimum(terms.sum(axis=-1), self.widest * terms.max(axis=-1, initial=0))
+        return 8 * ROUNDING * (total + abs(b) + travel)

@@ -9,8 +9,9 @@ import numpy as np
 
 from edulin.data.advice import Message
 from edulin.data.arrays import Array, Weights, read_only
-from edulin.data.inputs import read_like, read_numbers, without_column
+from edulin.data.inputs import read_like, without_column
 from edulin.data.labels import as_column, places_in
+from edulin.data.numbers import read_numbers
 from edulin.experiments.calls import Calls, Result, TrainerCalls, Troubles, Varying
 from edulin.experiments.group import Group
 from edulin.experiments.stacks import count_runs, entries

@@ -9,8 +9,9 @@ import numpy as np
 
 from edulin.data.advice import Message, Spelling
 from edulin.data.arrays import Array
-from edulin.data.inputs import columns_of_ones, read_features, require_paired
+from edulin.data.inputs import columns_of_ones, require_paired
 from edulin.data.labels import as_column, listed, sorted_classes
+from edulin.data.numbers import read_features
 from edulin.data.splits import count_rows, some_rows
 from edulin.data.values import Seed, flag, read_seed
 from edulin.experiments.calls import Result, Trainer, Troubles, call, calls_of, takes

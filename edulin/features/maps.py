@@ -10,7 +10,8 @@ import numpy as np
 
 from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array, Matrix, dense, is_sparse, slices, times_columns
-from edulin.data.inputs import Names, Schema, column_names, read_features, read_like
+from edulin.data.inputs import Schema, read_like
+from edulin.data.numbers import Names, column_names, read_features
 from edulin.data.space import Centre, Scale, Space, standardized
 from edulin.data.values import whole
 

@@ -6,6 +6,7 @@ numpy splits the lines, a piece at a time. Single rows are looked at only to say
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from itertools import count, islice
 
 import numpy as np
@@ -31,6 +32,7 @@ class Reader:
         self.width, self.delimiter = len(structure.numeric), structure.delimiter
         self.marked: dict[str, set[int]] = {".": set(), ",": set()}  # the columns with each mark
         self.surely_decimal: set[str] = set()  # the marks seen in a number such as 1.5, not 1.500
+        self.plain: set[int] = set()  # the columns whose last piece numpy could have read as floats
 
     def read(
         self, wanted: Collection[int], as_text: Collection[int], target: int | None
@@ -62,9 +64,13 @@ class Reader:
         """One pass over the file. A numeric column that turns out to hold a word is left out."""
         parts: dict[int, list[Array]] = {j: [] for j in wanted}
         codes: dict[int, dict[str, int]] = {j: defaultdict(count().__next__) for j in wanted}
+        self.plain.clear()
         for piece in self._pieces():
             for j in list(parts):
-                cells = piece[:, j].tolist()
+                if piece[j].dtype == float:
+                    parts[j].append(piece[j].copy())
+                    continue
+                cells = piece[j].tolist()
                 if j not in numeric:
                     parts[j].append(
                         np.fromiter(map(codes[j].__getitem__, cells), np.int32, len(cells))
@@ -86,7 +92,8 @@ class Reader:
             if mark not in self.surely_decimal:
                 own = (cell.strip() for cell in cells if mark in cell)
                 self.surely_decimal |= set() if all(map(_GROUPED[mark].fullmatch, own)) else {mark}
-        if self.decimal or not _DIGITS_ONLY.fullmatch(text):
+        is_plain = not self.decimal and _DIGITS_ONLY.fullmatch(text)
+        if not is_plain:
             text = text.lower().replace("−", "-")
             if self.decimal:  # then the other mark sets thousands apart
                 text = re.sub(rf"(?<=\d)[{'.,'.replace(self.decimal, '')}](?=\d{{3}}\b)", "", text)
@@ -97,10 +104,12 @@ class Reader:
             values = np.fromiter(map(float, map(_WORDS.get, cells, cells)), float, len(cells))
         except ValueError:
             return None
+        if is_plain and np.isfinite(values).all():
+            self.plain.add(j)
         return None if np.isinf(values).any() else values
 
-    def _pieces(self) -> Iterator[Array]:
-        """The cells of each piece of the table, as strings."""
+    def _pieces(self) -> Iterator[list[Array]]:
+        """The columns of each piece of the table."""
         start, blank = self.structure.first - 1, self.structure.blank
         quotes_are_checked = False
         while start < len(self.lines):
@@ -110,16 +119,27 @@ class Reader:
             lines, start = self._tidied(self.lines[start:stop], text), stop
             if not lines:
                 continue
-            try:
-                piece = np.loadtxt(lines, object, None, self.delimiter, quotechar='"', ndmin=2)
-            except ValueError:
-                raise self._uneven_row() from None
-            if piece.shape[1] != self.width or "".join(piece[:, blank].flat).strip():
+            if "." in text and "." not in self.surely_decimal:  # each point still needs a look
+                self.plain.clear()
+            piece = self._split(lines)
+            if any("".join(piece[j]).strip() for j in blank):
                 raise self._uneven_row()
-            if len(piece) < len(lines) and not quotes_are_checked:
+            if len(piece[0]) < len(lines) and not quotes_are_checked:
                 # A cell has a line break, or else a quote mark is astray, which csv will report.
                 quotes_are_checked = bool(sum(1 for _ in self._rows()))
             yield piece
+
+    def _split(self, lines: list[str]) -> list[Array]:
+        """The plain columns as floats, if they still are plain, and the others as strings."""
+        kinds = [(str(j), float if j in self.plain else object) for j in range(self.width)]
+        with suppress(ValueError):
+            rows = np.loadtxt(lines, kinds, None, self.delimiter, quotechar='"', ndmin=1)
+            if all(np.isfinite(rows[str(j)]).all() for j in self.plain):
+                return [rows[name] for name, _ in kinds]
+        if not self.plain:
+            raise self._uneven_row()
+        self.plain.clear()
+        return self._split(lines)
 
     def _tidied(self, lines: list[str], text: str) -> list[str]:
         """Without comments, blank rows, spaces before quotes, and surplus delimiters."""

@@ -128,13 +128,8 @@ def _chosen(reader: Reader, target: Any, columns: Columns, drop: Columns) -> Tab
             "Separate the columns with commas, tabs, "
         )
         raise ValueError(Message(words, "semicolons or spaces; ", FOR_TEXTS))
-    ids = [
-        j
-        for j in range(width)
-        if header and j not in (label, *features) and choosing.looks_like_an_id(header[j])
-    ]
     texts = [j for j, column in cells.items() if column.dtype == object and j in (label, *features)]
-    source = Source("table", width, features, label, header, texts, ids[0] if ids else None)
+    source = Source("table", width, features, label, header, texts)
     left_out = {"the first column": "row names"} if reader.structure.has_row_names else {}
     left_out |= {names[j]: reasons[j] for j in sorted(reasons)}
     return replace(_table(source, cells), left_out=left_out)

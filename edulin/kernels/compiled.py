@@ -108,7 +108,7 @@ def _compiled(own_pull: Any, minds_ties: bool) -> Any:
 
     @numba.njit(**OPTIONS)
     def unless_tied(s: float, y: Any) -> Any:
-        return plain(s, y[0]) if abs(s) > y[1] else np.nan
+        return plain(s, y[0]) if s == 0 or abs(s) > y[1] else np.nan
 
     pull = unless_tied if minds_ties else plain
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from edulin.data.inputs import read_numbers
+from edulin.data.numbers import read_numbers
 from edulin.experiments.runs import Models, Runs
 from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA, TEAL

@@ -5,13 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin.data.arrays import Array, Matrix, dense
-from edulin.data.inputs import (
-    column_names,
-    columns_of_ones,
-    drawable,
-    read_like,
-    read_targets,
-)
+from edulin.data.inputs import columns_of_ones, drawable, read_like, read_targets
+from edulin.data.numbers import column_names
 from edulin.experiments.one_vs_rest import OneVsRest
 from edulin.model import Model
 from edulin.problem import Problem

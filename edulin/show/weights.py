@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array
-from edulin.data.inputs import Names, Schema
+from edulin.data.inputs import Schema
+from edulin.data.numbers import Names
 from edulin.rules import Rule
 from edulin.show.layout import Grid, figure, vector
 

@@ -26,7 +26,7 @@ def suits_newton(problem: Problem, is_exact: bool = True) -> bool:
         return False
     # Only Newton's method can tell that there is no minimum, and on a parabola it needs one step.
     must_tell = is_exact and not problem.is_penalised
-    return problem.rule.quadratic or n * unknowns**2 <= (1e11 if must_tell else 2e8)
+    return problem.rule.quadratic or n * unknowns**2 <= (1e11 if must_tell else 3e8)
 
 
 @dataclass(frozen=True, eq=False)

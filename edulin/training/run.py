@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin.data.advice import Message, option
-from edulin.data.arrays import Array, Weights, column_peaks, row_size
+from edulin.data.arrays import Array, Weights, column_peaks, is_sparse, row_size
 from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, mostly_nonzero, standardized
 from edulin.data.ties import Ties
@@ -91,7 +91,9 @@ class Run:
         peaks = column_peaks(self.problem.X)
         moves = np.ones(len(peaks)) if self.problem.is_dual else peaks
         heaviest = 1.0 if self.data.row_weights is None else self.data.row_weights.max()
-        return Ties(self.schedule(1) * heaviest, peaks, moves)
+        X = self.problem.X
+        widest = int(np.diff(X.indptr).max()) if is_sparse(X) else X.shape[1]
+        return Ties(self.schedule(1) * heaviest, peaks, moves, widest)
 
     @property
     def longest_stretch(self) -> int:

@@ -10,7 +10,8 @@ import numpy as np
 
 from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, read_only
-from edulin.data.inputs import Data, read_data, read_numbers, read_row_weights
+from edulin.data.inputs import Data, read_data, read_row_weights
+from edulin.data.numbers import read_numbers
 from edulin.data.values import flag, invalid, is_real, number, one_of, read_seed, whole
 from edulin.features.maps import FeatureMap, as_map
 from edulin.rules import PERCEPTRONS, Rule
