@@ -87,6 +87,11 @@ def roc_curve(y_true: Any, scores: Any) -> Roc:
     >>> roc_curve([0, 1, 1], [0.4, 0.4, 0.8]).true_positive_rates
     array([0. , 0.5, 1. ])
     """
+    if np.shape(scores)[1:] not in ((), (1,)) or np.asarray(scores).dtype.kind in "US":
+        raise ValueError(
+            "scores must be one number for each row, such as model.decision_function(X) or "
+            "model.predict_proba(X)[:, 1]."
+        )
     truth, values = _pair(y_true, scores)
     classes, values = sorted_classes(truth), read_numbers(values, "scores")
     if len(classes) != 2:

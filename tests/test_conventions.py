@@ -181,3 +181,12 @@ def test_softmax_and_kernel_traces():
         spoiled[17:, 0] += 0.01
         assert check(trace, trace.weights, trace.biases)
         assert check(trace, spoiled, trace.biases).step == 17
+
+
+def test_a_margin_of_zero_cannot_hide_behind_lucky_draws():
+    trace, rows = train_svm(X, y, 0.01, lr=0.01, max_iter=5 * N), DRAWS
+    assert check(trace, steps(hinge, y, rows, 0.01, 0.01))
+    assert check(trace, steps(mistake, y, rows, 0.01, 0.01)).code == "margin-of-zero"
+    lucky = train_svm(X, separable, 0.01, lr=0.1)
+    history = steps(mistake, separable, rows, 0.1, 0.01)
+    assert check(lucky, history[:100]).code == "margin-of-zero"

@@ -99,7 +99,7 @@ def test_columns():
         [0, 1, 1, 3],
         [1, 0, 2.5, 4],
         [0, 1, 4, 5],
-        [0, 0, 2.5, 4],
+        [1 / 3, 2 / 3, 2.5, 4],
     ]
     assert columns.transform([["green", "", 7]]).tolist() == [[0, 0, 2.5, 7]]
     with pytest.raises(ValueError, match="'x2' holds numbers, but row 1 has '2O'"):
@@ -116,7 +116,7 @@ def test_numbers_as_categories(pd):
     frame = pd.DataFrame({"grade": pd.Categorical([3, 1, 3])})
     columns = Columns().fit(frame)
     assert columns.names == ("grade=1", "grade=3")
-    assert columns.transform(pd.DataFrame({"grade": [3.0, np.nan]})).tolist() == [[0, 1], [0, 0]]
+    assert columns.transform(pd.DataFrame({"grade": [3.0, np.nan]})).tolist() == [[0, 1], [1 / 3, 2 / 3]]
 
 
 def test_a_bag_of_words_is_a_map():
@@ -329,3 +329,9 @@ def test_the_estimators_take_a_map(pd):
     frame = pd.DataFrame({"kind": list("abab"), "size": [1, 2, None, 4]})
     regressor = edulin.estimators.Regressor(edulin.solve_regression, features=Columns())
     assert_allclose(regressor.fit(frame, [1, 5, 1, 5]).predict(frame), [1, 5, 1, 5])
+
+
+def test_the_polynomial_kernels_parameters():
+    rows = [[1, 2], [3, -1]]  # their product is 1
+    assert Kernel("polynomial").fit_transform(rows)[0, 1] == (1 + 1) ** 2
+    assert Kernel("polynomial", degree=3, gamma=2, coef0=5).fit_transform(rows)[0, 1] == 7**3

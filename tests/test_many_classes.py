@@ -202,3 +202,10 @@ def test_one_vs_rest_is_a_model():
     assert_array_equal(model.averaged().w, [trace.averaged().w for trace in model.traces.values()])
     with pytest.raises(ValueError, match="takes many classes already"):
         edulin.one_vs_rest(edulin.train_softmax, X, y)
+
+
+def test_the_gradient_against_the_rest_is_each_classs_own():
+    X, y = edulin.datasets.clouds(seed=0)
+    model = edulin.one_vs_rest(edulin.train_logistic, X, y, lr=0.001, max_iter=3)
+    errors = 1 / (1 + np.exp(-(X @ model.w.T + model.b))) - np.eye(3)[y]
+    assert_allclose(model.gradient(X, y)[0], errors.T @ X / len(y))

@@ -30,7 +30,7 @@ def test_text_and_gaps_are_kept_and_columns_encodes_them(load, gap):
     assert table.gaps == {"age": 1, "town": 1} and list(table.text_columns) == ["town"]
     with pytest.raises(ValueError, match=r"features=.*Columns\(\)"):
         edulin.solve_logistic(*table, lam=1)
-    encoded = [[20, 1, 0], [30, 0, 1], [40, 0, 0], [30, 1, 0]]
+    encoded = [[20, 1, 0], [30, 0, 1], [40, 2 / 3, 1 / 3], [30, 1, 0]]
     model = edulin.solve_logistic(*table, lam=1, features=Columns())
     np.testing.assert_allclose(model.w, edulin.solve_logistic(encoded, table.y, lam=1).w)
 
@@ -158,3 +158,13 @@ def test_files_as_courses_hand_them_out(course):
     model = edulin.train_logistic(*heart, features=Columns())
     assert model.score(*heart) == pytest.approx(0.87, abs=0.015)
     assert "编号" in load_table(course / "watermelon/watermelon3_0_Ch.csv").left_out
+
+
+def test_a_gap_in_text_is_no_category_that_one_row_could_decide(course):
+    heart = load_table(course / "as_found/Heart.csv")
+    for seed in range(8):
+        X, _, y, _ = edulin.datasets.train_test_split(heart.X, heart.y, stratify=True, seed=seed)
+        model = edulin.solve_logistic(X, y, features=Columns())
+        patient = [[*heart.X[1, :-1], thal] for thal in ("normal", "fixed", "reversable", None)]
+        *known, gap = model.decision_function(patient)
+        assert min(known) < gap < max(known)

@@ -99,3 +99,50 @@ def test_the_manuals_autograder_and_codes(tmp_path):
     where = {"PYTHONPATH": str(Path(edulin.__file__).parents[1])}
     subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, env=os.environ | where)
     assert (tmp_path / "tally.txt").read_text() == "{'strict-test': 2, 'ok': 1}"
+
+
+def perceptron(labels, orders, is_wrong=lambda w, b, row, label: label * (w @ row + b) <= 0):
+    w, b, w_sum, b_sum, visits = np.zeros(3), 0, np.zeros(3), 0, 0
+    for order in orders:
+        for i in order:
+            if is_wrong(w, b, X[i], labels[i]):
+                w, b = w + labels[i] * X[i], b + labels[i]
+            w_sum, b_sum, visits = w_sum + w, b_sum + b, visits + 1
+    return w_sum / visits, b_sum / visits
+
+
+def test_a_result_may_be_returned_but_is_never_the_references_own():
+    reference = edulin.train_perceptron(X, homework.y, order="cyclic", epochs=3).averaged()
+    w, b = reference.w, reference.b
+    with edulin.watch() as right:
+        perceptron(homework.y, [range(40)] * 3)
+    with edulin.watch() as wrong:
+        perceptron(homework.y, [range(40)] * 2)
+    assert edulin.check(reference, w, b) and edulin.check(reference, right)
+    assert not edulin.check(reference, wrong)
+
+
+@pytest.mark.parametrize(
+    ("passes", "rows", "code"),
+    [(5, 40, "ok"), (1, 40, "stopped-early"), (5, 20, "stopped-early"), (9, 40, "goes-on")],
+)
+def test_a_shuffled_perceptrons_visits_are_counted(passes, rows, code):
+    orders = [np.random.default_rng(k).permutation(rows) for k in range(passes)]
+    with edulin.watch() as run:
+        perceptron(homework.y, orders)
+    trace = edulin.train_perceptron(X, homework.y, order="shuffle", epochs=5, seed=0)
+    assert edulin.check(trace, run).code == code
+
+
+@pytest.mark.parametrize(
+    ("is_wrong", "code"),
+    [
+        (lambda w, b, row, label: label * (w @ row) <= 0, "bias-not-in-score"),
+        (lambda w, b, row, label: label * w @ row + b <= 0, "unknown"),
+    ],
+)
+def test_a_wrong_test_is_blamed_on_neither_the_bias_nor_a_running_sum(is_wrong, code):
+    with edulin.watch() as run:
+        perceptron(homework.y, [range(40)] * 3, is_wrong)
+    report = edulin.check(edulin.train_perceptron(X, homework.y, order="cyclic", epochs=3), run)
+    assert report.code == code and "Watched w and b." in str(report)

@@ -189,3 +189,10 @@ def test_roc_at_tied_scores(seed):
 def test_roc_needs_two_classes():
     with pytest.raises(ValueError, match="needs two classes"):
         metrics.auc([1, 1], [0.2, 0.3])
+
+
+def test_a_lassos_objective_counts_its_penalty():
+    X, y = edulin.datasets.two_clouds(seed=0)
+    trace = edulin.solve_logistic(X, y, l1=0.05)
+    loss = np.log1p(np.exp(-y * (X @ trace.w + trace.b))).mean()
+    assert trace.losses[-1] == pytest.approx(loss + 0.05 * abs(trace.w).sum())

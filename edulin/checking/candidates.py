@@ -67,16 +67,18 @@ def from_watch(record: Record, watch: Watch) -> list[Reading]:
 
 
 def _moving_and_still(watch: Watch) -> tuple[list[Variable], list[Variable]]:
-    """Of the variables that a round hands on to the next, rather than working out afresh."""
+    """The variables that each round hands on to the next, and those that stay at 0."""
 
     def is_carried(variable: Variable) -> bool:
         born, last = variable.times[0], variable.times[-1]
         loops = (loop for loop in watch.loops.values() if loop.times[0] < last <= loop.end)
         return variable.accumulates or all(born <= loop.times[0] for loop in loops)
 
-    carried = [each for each in watch.variables.values() if is_carried(each) and not _counts(each)]
-    still = [each for each in carried if len(each.times) == 1 and not each.at([0]).any()]
-    return [each for each in carried if len(each.times) > 1], still
+    every = watch.variables.values()
+    moving = [
+        each for each in every if len(each.times) > 1 and is_carried(each) and not _counts(each)
+    ]
+    return moving, [each for each in every if len(each.times) == 1 and not each.at([0]).any()]
 
 
 def choices(

@@ -53,6 +53,8 @@ def _likeliest_first(record: Record, failed: Failed) -> Failed:
         walk, failure = pair
         wanted = len(walk.ends) if isinstance(walk, Replay) else record.steps
         misfit = round(abs(np.log((walk.count + 1) / (wanted + 1))) * 2)
+        if walk.on_mistakes and walk.reading.watched:  # weights change less often than their sum
+            misfit = walk.count
         actual = walk.theta[min(failure.k, walk.count)]
         distance = np.nan_to_num(abs(actual - failure.expected).sum(), nan=np.inf)
         is_watched = walk.reading.watched is not None
@@ -60,7 +62,19 @@ def _likeliest_first(record: Record, failed: Failed) -> Failed:
         return walk.reading.other_start, -failure.k, misfit, -names, distance * is_watched
 
     kept = [pair for pair in failed if not pair[0].reading.doubtful or pair[1].k > furthest + 1]
+    # Weights that fare better with some variable as their bias do have a bias.
+    with_b = [(walk.reading.watched, failure.k) for walk, failure in kept if _has_b(walk)]
+    kept = [
+        (walk, failure)
+        for walk, failure in kept
+        if _has_b(walk) is not False
+        or not any(own.w == walk.reading.watched.w and k > failure.k for own, k in with_b)
+    ]
     return sorted(kept, key=rank)
+
+
+def _has_b(walk: Walk) -> bool | None:
+    return None if walk.reading.watched is None else walk.reading.watched.b is not None
 
 
 def _symptom(walk: Walk, failure: Failure) -> Finding | None:

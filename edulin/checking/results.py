@@ -43,6 +43,8 @@ def check_result(model: Model, weights: Any, biases: Any) -> Report:
             finding, actual = Finding("convention", words), matches[0]
             break
     lines = ["The final weights are wrong.", *report.side_by_side(expected, actual)]
+    if isinstance(weights, Watch):
+        lines.append("These are the nearest that were seen. To be sure, pass yours to check.")
     lines.append(report.conclusion(finding, expected, actual))
     code, slip = finding or ("unknown", None)
     return Report(False, "\n".join(lines), None, slip, expected, actual, code)
@@ -51,7 +53,10 @@ def check_result(model: Model, weights: Any, biases: Any) -> Report:
 def _tables(model: Model, weights: Any, biases: Any) -> Iterator[Array]:
     shape, has_b = model.w.shape, bool(np.any(model.b))
     if isinstance(weights, Watch):
-        for choice in candidates.choices(list(weights.variables.values()), [], shape):
+        own = [
+            each for each in weights.variables.values() if each.times[-1] > 0
+        ]  # set in the block
+        for choice in candidates.choices(own, [], shape):
             watched = candidates.Watched(*choice, [weights.time])
             yield from (table[0] for table in watched.tables(shape, model.schema))
         return

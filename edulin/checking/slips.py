@@ -48,6 +48,7 @@ WORDS = {
     "bias-per-feature": (
         "The bias is updated once per feature: move its update out of the loop over features."
     ),
+    "bias-not-in-score": "The score leaves out the bias: it is w.x + b.",
     "bias-sign": "The sign of the bias' update is flipped.",
     "bias-without-lr": "The bias' update leaves out lr.",
     "penalty-missing": "The weights never shrink: the factor (1 - lr*lam) is missing.",
@@ -83,7 +84,7 @@ WORDS = {
         "The run stops too soon. Go on to the end of the budget, or for a perceptron while "
         "mistakes remain."
     ),
-    "goes-on": "The run goes on when it should have stopped: no row is left to update.",
+    "goes-on": "The run goes on when it should have stopped: no mistake or no budget is left.",
     "endless": "The program did not end, although its steps so far are right. Check when it stops.",
 }
 Slips = Iterator[tuple[str, Variation]]
@@ -161,6 +162,8 @@ def _in_the_sigmoid() -> Slips:
 def _in_the_bias(walk: Walk) -> Slips:
     yield "bias-frozen", Variation(bias_gain=0)
     yield "bias-per-feature", Variation(bias_gain=walk.run.data.X.shape[1])
+    if walk.problem.y.ndim == 1:
+        yield "bias-not-in-score", Variation(scores=lambda z, theta: z[:, :-1] @ theta[:-1, None])
     yield "bias-sign", Variation(bias_gain=-1)
     yield "bias-without-lr", Variation(bias_gain=walk.run.rows_summed / (walk.stepper.rate(1) or 1))
 

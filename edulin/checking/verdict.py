@@ -65,7 +65,7 @@ def _check_history(record: Record, weights: Any, biases: Any, allow: str | None)
             failure = Failure(1, None, walk.theta[0])
         if failure and not _overflowed(walk, failure):
             failed.append((walk, failure))
-        elif verdict := _verdict(record, walk, isinstance(weights, Watch) and weights.was_stopped):
+        elif verdict := _verdict(record, walk, weights if isinstance(weights, Watch) else None):
             return verdict
         elif unfinished is None:
             unfinished = verdict
@@ -92,7 +92,7 @@ def _overflowed(walk: Walk, failure: Failure) -> bool:
     return failure.k > 1 and not (abs(failure.expected) < 1e290).all()
 
 
-def _verdict(record: Record, walk: Walk, was_stopped: bool) -> Report:
+def _verdict(record: Record, walk: Walk, watch: Watch | None) -> Report:
     """Every step is right. What is left is whether there are enough, and whether they are fair."""
     reading, is_descent = walk.reading, not walk.on_mistakes
     if not walk.count and record.steps and is_descent:
@@ -106,13 +106,32 @@ def _verdict(record: Record, walk: Walk, was_stopped: bool) -> Report:
     has_budget = given_steps(settings, walk.order) is not None and "max_iter" not in settings.picked
     if is_descent and has_budget and record.stop_reason == "budget" and walk.count < due:
         return _unfinished(walk, "stopped-early", f"There are {walk.count:,} of {due:,}.")
-    if was_stopped:
+    if watch and watch.was_stopped:
         return _unfinished(walk, "endless", "It was stopped at the limit of what watch records.")
+    if (
+        watch
+        and isinstance(walk, PerceptronWalk)
+        and (wrong := _miscounted(walk, watch)) is not None
+    ):
+        return wrong
     if reading.each == "run":
         return Report(True, "OK: the final weights agree.")
     words = f"OK: the rule holds for {counted(walk.count, reading.each)}."
     words += f" (The trace took {due:,}.)" * (is_descent and walk.count != due)
     return Report(True, f"{words} {report.names_watched(reading)}" if reading.watched else words)
+
+
+def _miscounted(walk: PerceptronWalk, watch: Watch) -> Report | None:
+    """A shuffled perceptron's updates do not show how many visits it made, but its loops do."""
+    epochs, order = walk.run.settings.epochs, walk.order
+    if epochs is None or not order.name.startswith("shuffle") or walk.ends_separated():
+        return None
+    counts = [len(loop.times) - 1 for loop in watch.loops.values()]
+    due = epochs * order.n  # the last round of a while loop may not jump back
+    if any(due - epochs <= count <= due + 1 for count in counts):
+        return None
+    code = "stopped-early" if len(walk.reading.watched.times) <= due else "goes-on"
+    return _unfinished(walk, code, f"But no loop makes the {due:,} visits of {epochs} epoch(s).")
 
 
 def _unfinished(walk: Walk, code: str, facts: str) -> Report:

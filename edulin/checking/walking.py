@@ -193,6 +193,9 @@ class PerceptronWalk(Walk):
                 self.reached[k + 1] = places
         return None
 
+    def ends_separated(self) -> bool:
+        return not self._mistakes(RIGHT, self.count + 1, self.count)[2].any()
+
     def _moved(self, how: Variation, k: int, option: Options) -> tuple[Array, Array]:
         pulls = option.pulls[option.rows]
         return self.stepper.moved(

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array
+from edulin.model import Model
 
 MOST_NUMBERS = 2_000  # in a variable; larger ones are passed over
 MOST_LINES = 2_000_000
@@ -91,7 +92,7 @@ class Watch:
         return _Call(self, frame).on_event
 
     def note(self, key: Any, name: str, value: Any, line: Line, was_read: bool) -> None:
-        numbers = _as_numbers(value)
+        numbers = _as_numbers(value) if _may_be_numbers(value) else None
         if numbers is None:
             return
         variable = self.variables.get(key := (key, len(numbers)))
@@ -167,10 +168,15 @@ class _Call:
         self.open_loops: dict[Loop, int] = {}  # and the furthest line that each has reached
         self._look(frame, self.mentions[None])
 
-    def on_event(self, frame: FrameType, event: str, _: Any) -> Any:
+    def on_event(self, frame: FrameType, event: str, result: Any) -> Any:
         watch, line = self.watch, frame.f_lineno or self.line
         watch.time += 1
         self._look(frame, self.mentions[self.line])
+        if event == "return":
+            parts = result if isinstance(result, tuple) and len(result) <= 4 else [result]
+            for k, part in enumerate(parts):
+                name, place = f"what {self.code.co_name} returns", (self.code.co_filename, line)
+                watch.note((self.code, k), name, part, place, was_read=False)
         for loop, furthest in list(self.open_loops.items()):
             loop.end = watch.time
             if line > furthest:
@@ -203,15 +209,19 @@ class _Call:
             for entry in value if len(value) <= 20 and depth < 2 else ():
                 inner = f"{path}[{entry!r}]"
                 self._visit((key, entry), inner, value[entry], name, mentions, depth + 1)
-        elif isinstance(value, Real | list | tuple) or hasattr(type(value), "__array__"):
+        elif _may_be_numbers(value):
             if not (isinstance(value, list) and "append" in mentions.read):  # a growing log
                 line = self.code.co_filename, self.line
                 self.watch.note(key, path, value, line, name in mentions.read)
-        elif depth < 2 and not isinstance(value, ModuleType):
+        elif depth < 2 and not isinstance(value, ModuleType | Model):
             attributes = getattr(value, "__dict__", {})
             for own in mentions.names.intersection(attributes):
                 inner = f"{path}.{own}"
                 self._visit((id(value), own), inner, attributes[own], own, mentions, depth + 1)
+
+
+def _may_be_numbers(value: Any) -> bool:
+    return isinstance(value, Real | list | tuple) or hasattr(type(value), "__array__")
 
 
 def _as_numbers(value: Any) -> bytes | None:

@@ -47,7 +47,7 @@ def encoding_notes(model: Model, table: Table, is_new: bool) -> list[str]:
             filling = (
                 f"filled with the training mean {figure(learned)}"
                 if isinstance(learned, float)
-                else "as all 0"
+                else "filled with each value's share"
             )
             done.append(f"{counted(gaps[name], 'gap')} {filling}")
         if is_text and name in unseen:

@@ -23,7 +23,7 @@ from edulin.cli.common import (
 from edulin.data.advice import Message, message_of, option
 from edulin.data.labels import as_column, classes_to_learn
 from edulin.data.table import Table, require_labels
-from edulin.data.values import read_seed
+from edulin.data.values import read_seed, whole
 from edulin.exact import SOLVERS
 from edulin.features import Columns, Kernel, Polynomial, Standardize, chain
 from edulin.files.saving import replacing
@@ -154,7 +154,8 @@ def _feature_maps(given: Namespace, sets: dict[str, Table], standardizes: bool) 
     first = [Columns()] * any(table.text_columns or table.gaps for table in sets.values()) + [
         Standardize()
     ] * standardizes
-    degrees, gammas = given.degree or [None], given.gamma or [None]
+    degrees: list[Any] = [whole("degree", degree) for degree in given.degree or ()] or [None]
+    gammas = given.gamma or [None]
     last: list[list[Any]] = [
         [Polynomial(degree)] if degree is not None else [] for degree in degrees
     ]

@@ -12,10 +12,12 @@ from edulin.data.numbers import Names, column_names
 from edulin.data.table import Table
 from edulin.features.maps import FeatureMap, require_room
 
+UNSEEN, GAP = -1, -2
+
 
 class Columns(FeatureMap):
-    """A text column becomes one 0/1 column for each of its values, and a gap in a column of
-    numbers becomes the training mean. A value not seen in training, or a gap in text, is all zeros.
+    """A text column becomes one 0/1 column for each of its values, and a value not seen in training
+    is all zeros. A gap becomes the training mean; in text, that is each value's share of the rows.
 
     >>> columns = Columns().fit([["red", 1], ["blue", None], ["red", 4]])
     >>> columns.names, columns.transform([["green", None]])
@@ -25,20 +27,26 @@ class Columns(FeatureMap):
     def __init__(self) -> None:
         super().__init__()
         self.learned: list[float | list[str]] = []  # each column's mean, or its values
+        self.shares: list[list[float] | None] = []  # of those values
 
     def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Array:
         columns, own = columns_of(X), column_names(X)
         self.inputs = own, len(columns)
         self.labels = list(own or names or (f"x{j + 1}" for j in range(len(columns))))
-        self.learned = []
+        self.learned, self.shares = [], []
         for name, column in zip(self.labels, columns, strict=True):
             if (column.dtype != object) if isinstance(X, Table) else holds_numbers(column):
                 numbers = _numbers(column, name)
                 known = numbers[~np.isnan(numbers)]
                 self.learned.append(float(known.mean()) if len(known) else 0.0)
+                self.shares.append(None)
             else:
                 values = map(text_of, set(column.tolist()))
-                self.learned.append(sorted({str(value) for value in values if value is not None}))
+                seen = sorted({str(value) for value in values if value is not None})
+                places = _places(column, seen)
+                counts = np.bincount(places[places >= 0])
+                self.learned.append(seen)
+                self.shares.append((counts / counts.sum()).tolist())
         self.names = self.names_out()
         return self._encode(columns)
 
@@ -62,7 +70,7 @@ class Columns(FeatureMap):
         """For each text column, how many of X's values training did not see, if any."""
         each = zip(self.labels, columns_of(X), self.learned, strict=True)
         counts = {
-            name: np.count_nonzero(column[_places(column, learned) < 0])
+            name: np.count_nonzero(_places(column, learned) == UNSEEN)
             for name, column, learned in each
             if isinstance(learned, list)
         }
@@ -74,12 +82,13 @@ class Columns(FeatureMap):
         remedy = Message(f"Leave its widest column, {widest!r}, out of the table.")
         require_room("Columns()", n, sum(widths), remedy)
         table, first = np.zeros((n, sum(widths))), 0
-        for column, name, learned, width in zip(
-            columns, self.labels, self.learned, widths, strict=True
+        for column, name, learned, shares, width in zip(
+            columns, self.labels, self.learned, self.shares, widths, strict=True
         ):
             if isinstance(learned, list):
                 places = _places(column, learned)
                 table[places >= 0, first + places[places >= 0]] = 1
+                table[places == GAP, first : first + width] = shares
             else:
                 numbers = _numbers(column, name)
                 table[:, first] = np.where(np.isnan(numbers), learned, numbers)
@@ -88,9 +97,10 @@ class Columns(FeatureMap):
 
 
 def _places(column: Array, values: list[str]) -> Array:
-    """Each cell's place among the values, or −1."""
+    """Each cell's place among the values, or else GAP or UNSEEN."""
     place: dict[object, int] = {value: k for k, value in enumerate(values)}
-    return looked_up(column.tolist(), lambda cell: place.get(text_of(cell), -1), np.intp)
+    place[None] = GAP
+    return looked_up(column.tolist(), lambda cell: place.get(text_of(cell), UNSEEN), np.intp)
 
 
 def _numbers(column: Array, name: str) -> Array:

@@ -102,7 +102,10 @@ def matched(source: Source, header: list[str] | None, width: int) -> dict[int, i
         if missing := [source.header[j] for j in source.features if j not in places]:
             raise ValueError(
                 f"it has no column {missing[0]!r}, which the model was trained on. "
-                f"Its columns are {header[:20]}."
+                f"Its columns are {header[:20]}. "
+                "Add it, or train without it."
+                + " It is row numbers, which read_csv(index_col=0) leaves out."
+                * missing[0].startswith("Unnamed: ")
             )
         return places
     everything = list(range(source.width))

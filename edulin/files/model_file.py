@@ -105,6 +105,7 @@ def _written(features: FeatureMap) -> dict[str, Any]:
             }
         case Columns():
             own = {"map": "columns", "labels": features.labels, "learned": features.learned}
+            own["shares"] = features.shares
         case BagOfWords() if features.tokenizer is None:
             own = {"map": "words", "weighting": features.weighting, "segmented": features.segmented}
             own |= {"stop_words": sorted(features.stop_words), "idf": features.idf}
@@ -227,6 +228,12 @@ def _columns(saved: dict[str, Any], names: tuple[str, ...], width: int) -> Featu
         each if isinstance(each, list) else float(each) for each in saved["learned"]
     ]
     _require(len(features.labels) == width and features.names_out() == names, "learned")
+    features.shares = [
+        _numbers({"shares": own}, "shares", (len(values),)).tolist()
+        if isinstance(values, list)
+        else None
+        for own, values in zip(saved["shares"], features.learned, strict=True)
+    ]
     return features
 
 
