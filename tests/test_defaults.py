@@ -206,3 +206,15 @@ def test_another_librarys_name_for_an_option(theirs, ours):
 def test_a_model_shows_its_classes():
     model = edulin.Model([1], 0, "hinge", classes=["no", "yes"])
     assert repr(model) == "Model(w=(1), b=0, rule='hinge', classes=['no', 'yes'])"
+
+
+@pytest.mark.parametrize("name", ["train_logistic", "train_logistic_sgd", "train_svm"])
+def test_the_shortcuts_for_huge_data_still_score_like_the_exact_solver(monkeypatch, name):
+    monkeypatch.setattr("edulin.training.picks.HUGE", 0)
+    monkeypatch.setattr("edulin.training.stopping.HUGE", 0)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 8))
+    y = X @ rng.normal(size=8) + rng.normal(size=5000) > 0
+    X = X @ rng.normal(size=(8, 8)) * np.geomspace(0.01, 100, 8) + 50
+    model = getattr(edulin, name)(X, y, **{} if name == "train_logistic" else {"seed": 0})
+    assert model.score(X, y) > edulin.solve_logistic(X, y).score(X, y) - 0.02

@@ -116,7 +116,10 @@ def test_numbers_as_categories(pd):
     frame = pd.DataFrame({"grade": pd.Categorical([3, 1, 3])})
     columns = Columns().fit(frame)
     assert columns.names == ("grade=1", "grade=3")
-    assert columns.transform(pd.DataFrame({"grade": [3.0, np.nan]})).tolist() == [[0, 1], [1 / 3, 2 / 3]]
+    assert columns.transform(pd.DataFrame({"grade": [3.0, np.nan]})).tolist() == [
+        [0, 1],
+        [1 / 3, 2 / 3],
+    ]
 
 
 def test_a_bag_of_words_is_a_map():

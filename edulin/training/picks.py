@@ -24,6 +24,7 @@ from edulin.training.schedules import Falling, Schedule, Searched
 from edulin.training.settings import Settings
 
 SMALL = 2**22  # cells: a sparse table up to this size, with more rows than columns, is made dense
+HUGE = 30_000_000  # cells: from here on, an exact solution costs more than it saves
 
 
 def with_picks(given: Settings, data: Data) -> Settings:
@@ -79,7 +80,7 @@ def _svm_penalty(data: Data, standardize: bool) -> float:
     """The usual penalty; but less if the weights must be large, as on correlated columns."""
     lam, X = _usual_penalty(data), dense_if_small(data.X)
     together = _columns_to_whiten(X)
-    if not together.any():
+    if not together.any() or X.size >= HUGE:
         return lam
     space = standardized(Space(X, 0.0), data.has_bias) if standardize else Space(X, 0.0)
     problem = Problem(
@@ -107,7 +108,7 @@ def preconditioned(space: Space, rule: Rule, data: Data, start: Array) -> Space:
 
 def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Space:
     white = whitened(space, data.has_bias, _curvature(rule), data.row_weights, start)
-    if not rule.classifies:
+    if not rule.classifies or data.X.size >= HUGE:
         return white
     # A row far on its own side does not bend J, however far out it lies. So it counts for less.
     logistic = Problem(
@@ -123,6 +124,8 @@ def looks_at_y(settings: Settings, data: Data) -> bool:
     """Would other targets for the same X get other picks or coordinates?"""
     if isinstance(settings.sample_weight, str) and "lr" in settings.picked:
         return True
+    if data.X.size >= HUGE:
+        return False
     picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
     return bool(
         picks_from_y and not data.schema.kernel and _columns_to_whiten(dense_if_small(data.X)).any()

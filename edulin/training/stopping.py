@@ -6,6 +6,7 @@ import numpy as np
 
 from edulin.data.arrays import Array, Weights
 from edulin.training import budgets
+from edulin.training.picks import HUGE
 from edulin.training.run import Run
 
 
@@ -37,7 +38,8 @@ def reason_to_stop(run: Run, before: Weights, w: Array, b: Any, steps: int) -> s
 def is_near(run: Run, w: Array, b: Any, steps: int) -> bool:
     """Near the optimum, and no worse than the start, unless the start is the optimum."""
     n, d = run.problem.X.shape  # with more weights than rows, getting nearer only fits the noise
-    near = furthest(run) if d > n else min(run.schedule.near(steps), furthest(run))
+    is_huge = run.problem.X.size >= HUGE
+    near = furthest(run) if d > n or is_huge else min(run.schedule.near(steps), furthest(run))
     scale, J = run.optimum.scale, run.problem.objective(w, b)
     if run.problem.rule.classifies:  # where there is little to learn, small scores decide the signs
         scale = np.clip(4 * (scale - J), scale / 20, scale)
