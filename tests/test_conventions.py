@@ -68,6 +68,9 @@ def test_a_slip_is_named_by_replaying_it(kept):
 def test_what_final_weights_cannot_show():
     with pytest.raises(ValueError, match="cannot be judged.*watch"):
         check(train_perceptron(X, separable), [1, 2, 3, 4])
+    shuffled = train_regression_sgd(X, price, 0.01, order="shuffle", epochs=5)
+    with pytest.raises(ValueError, match="epochs cannot be judged.*watch"):
+        check(shuffled, shuffled.weights[::N], shuffled.biases[::N])
     with pytest.raises(ValueError, match="either way.*watch"):
         check(train_perceptron(*AND, 0.1, order="cyclic"), [0.7, 0.2, -0.8])
 

@@ -43,7 +43,13 @@ def diagnose(record: Record, failed: Failed, walk_of: WalkOf) -> Report:
             "The run meets a score of 0, where floats may fall either way, so only its steps "
             f"can be judged. {USE_WATCH}"
         )
+    if failure.k == 1 and walk.order.is_random and _has_a_row_for_each_epoch(record, walk):
+        raise ValueError(f"The run is random, so its epochs cannot be judged. {USE_WATCH}")
     return report.of_failure(walk, failure, _last_resort(walk, failure))
+
+
+def _has_a_row_for_each_epoch(record: Record, walk: Walk) -> bool:
+    return not walk.reading.watched and record.steps > walk.count == record.run.settings.epochs
 
 
 def _likeliest_first(record: Record, failed: Failed) -> Failed:
@@ -111,13 +117,13 @@ def _explained(record: Record, failed: Failed, walk_of: WalkOf) -> Report | None
         if failure and not walk.reading.other_start and (slip := find_slip(walk, failure)):
             return report.of_failure(walk, failure, slip)
     for shown, (walk, failure) in zip(tried, walks, strict=True):
-        start = [own_start(walk)] if walk.reading.other_start else []
+        start = [_own_start(walk)] if walk.reading.other_start else []
         if found := find_convention(walk, failure or shown[1], run, known + start):
             return report.of_failure(*shown, found)
     return None
 
 
-def own_start(walk: Walk) -> Difference:
+def _own_start(walk: Walk) -> Difference:
     w, b = walk.reading.weights[0, ..., :-1], walk.reading.weights[0, ..., -1]
     options = {"w_init": w.tolist()} | ({"b_init": b.tolist()} if b.any() else {})
     return Difference("The start differs.", options=options)

@@ -89,7 +89,8 @@ def _walk_of(record: Record, stepper: Stepper, reading: Reading) -> Walk:
 
 def _overflowed(walk: Walk, failure: Failure) -> bool:
     """A right program blows up too where the rule does, and then nothing can be compared."""
-    return failure.k > 1 and not (abs(failure.expected) < 1e290).all()
+    is_step = walk.reading.each == "step" and failure.k > 1
+    return is_step and not (abs(failure.expected) < 1e290).all()
 
 
 def _verdict(record: Record, walk: Walk, watch: Watch | None) -> Report:
@@ -108,12 +109,8 @@ def _verdict(record: Record, walk: Walk, watch: Watch | None) -> Report:
         return _unfinished(walk, "stopped-early", f"There are {walk.count:,} of {due:,}.")
     if watch and watch.was_stopped:
         return _unfinished(walk, "endless", "It was stopped at the limit of what watch records.")
-    if (
-        watch
-        and isinstance(walk, PerceptronWalk)
-        and (wrong := _miscounted(walk, watch)) is not None
-    ):
-        return wrong
+    if watch and (miscounted := _miscounted(walk, watch)) is not None:
+        return miscounted
     if reading.each == "run":
         return Report(True, "OK: the final weights agree.")
     words = f"OK: the rule holds for {counted(walk.count, reading.each)}."
@@ -121,10 +118,12 @@ def _verdict(record: Record, walk: Walk, watch: Watch | None) -> Report:
     return Report(True, f"{words} {report.names_watched(reading)}" if reading.watched else words)
 
 
-def _miscounted(walk: PerceptronWalk, watch: Watch) -> Report | None:
+def _miscounted(walk: Walk, watch: Watch) -> Report | None:
     """A shuffled perceptron's updates do not show how many visits it made, but its loops do."""
     epochs, order = walk.run.settings.epochs, walk.order
-    if epochs is None or not order.name.startswith("shuffle") or walk.ends_separated():
+    if epochs is None or not order.name.startswith("shuffle"):
+        return None
+    if not isinstance(walk, PerceptronWalk) or walk.ends_separated():
         return None
     counts = [len(loop.times) - 1 for loop in watch.loops.values()]
     due = epochs * order.n  # the last round of a while loop may not jump back
