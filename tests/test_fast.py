@@ -89,3 +89,10 @@ def test_a_hopeless_perceptron_keeps_a_small_budget():
         assert edulin.train_perceptron(X, y).steps == 10_000
     X, y = edulin.datasets.separable(20_000, 3, seed=0)
     assert edulin.train_perceptron(X, y).settings["max_iter"] == 200_000
+
+
+def test_one_hopeless_class_does_not_cut_the_others_budget():
+    X, y = edulin.datasets.separable(2000, seed=0)
+    kinds = np.where(y > 0, 2, np.arange(2000) % 2)
+    traces = edulin.one_vs_rest(edulin.train_perceptron, X, kinds, seed=0).traces
+    assert [traces[k].settings["max_iter"] for k in range(3)] == [10_000, 10_000, 20_000]

@@ -151,9 +151,8 @@ def _feature_maps(given: Namespace, sets: dict[str, Table], standardizes: bool) 
     """A map for each degree and gamma. Text columns and gaps are always encoded first."""
     if given.gamma and given.kernel not in ("rbf", "polynomial"):
         raise ValueError("--gamma belongs to a kernel. Give --kernel rbf too.")
-    first = [Columns()] * any(table.text_columns or table.gaps for table in sets.values()) + [
-        Standardize()
-    ] * standardizes
+    needs_encoding = any(table.text_columns or table.gaps for table in sets.values())
+    first = [Columns()] * needs_encoding + [Standardize()] * standardizes
     degrees: list[Any] = [whole("degree", degree) for degree in given.degree or ()] or [None]
     gammas = given.gamma or [None]
     last: list[list[Any]] = [

@@ -16,7 +16,9 @@ from edulin.training.orders import GOLDEN, scramble
 def repeat(
     trainer: Trainer, X: Any, y: Any, runs: int | None = None, *, seed: Seed = None, **options: Any
 ) -> Runs:
-    """Train many times, each with its own seed. X, y, `w_init` and `b_init` may be stacks.
+    """Train many times, each with its own seed.
+
+    X, y, `w_init` and `b_init` may have a first axis with an entry for each run.
 
     >>> import edulin
     >>> runs = repeat(edulin.train_perceptron, [[3, 3], [4, 3], [1, 1]], [1, 1, -1], 500, seed=0)

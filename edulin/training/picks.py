@@ -124,6 +124,8 @@ def looks_at_y(settings: Settings, data: Data) -> bool:
     """Would other targets for the same X get other picks or coordinates?"""
     if isinstance(settings.sample_weight, str) and "lr" in settings.picked:
         return True
+    if settings.steps_on_mistakes and "max_iter" in settings.picked:  # less, if it is hopeless
+        return 10 * len(data.y) > settings.method.default_steps
     if data.X.size >= HUGE:
         return False
     picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
