@@ -20,7 +20,7 @@ CONVERGED = ("separated", "tolerance", "target_loss")
 MOST_WEIGHTS = 100_000_000  # 800 MB
 
 
-class Trace(Model):
+class Trace(layout.Shown, Model):
     """A `Model` with its history. Print it for the summary and the table of steps.
 
     >>> import edulin
@@ -192,11 +192,8 @@ class Trace(Model):
             raise ValueError(f"There is no step {k}. This run has steps {first} to {self.steps}.")
         return number
 
-    def __repr__(self) -> str:
-        return layout.report(summary.summary(self.record), summary.table(self.record))
-
-    def _repr_html_(self) -> str:
-        return layout.html(summary.summary(self.record), summary.table(self.record))
+    def _summary(self) -> tuple[list[str], layout.Grid]:
+        return summary.summary(self.record), summary.table(self.record)
 
 
 def support_rows(problem: Problem, s: Array) -> Array:

@@ -7,11 +7,11 @@ from argparse import Namespace
 from typing import Any
 
 from edulin.cli.common import add_command, add_reading, load
-from edulin.cli.report import encoding_notes
+from edulin.cli.report import encoding_notes, first_map
 from edulin.data.table import Table
 from edulin.features import Columns
 from edulin.files import topics
-from edulin.files.saving import as_cell
+from edulin.files.saving import as_cell, csv_encoding
 from edulin.model import Model, load_model
 from edulin.text import BagOfWords
 
@@ -45,11 +45,9 @@ def run(given: Namespace) -> None:
     if given.probabilities and model.classes is not None:
         each = zip(model.classes.tolist(), model.predict_proba(X).T.tolist(), strict=True)
         columns += [(f"P({label})", own) for label, own in each]
-    if (
-        hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty()
-    ):  # Excel reads UTF-8 only behind a byte-order mark
-        is_plain = f"{[name for name, _ in columns]}{model.classes}{ids and list(ids[1])}".isascii()
-        sys.stdout.reconfigure(encoding="utf-8" if is_plain else "utf-8-sig")
+    if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
+        words = f"{[name for name, _ in columns]}{model.classes}{ids and list(ids[1])}"
+        sys.stdout.reconfigure(encoding=csv_encoding(words))
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(as_cell(name) for name, _ in columns)
     writer.writerows(zip(*(cells for _, cells in columns), strict=True))
@@ -57,11 +55,11 @@ def run(given: Namespace) -> None:
 
 def _read(given: Namespace, model: Model) -> tuple[Any, Any]:
     """X, and the name and cells of its id column."""
-    if isinstance(getattr(model.features, "maps", [model.features])[0], BagOfWords):
+    if isinstance(first_map(model), BagOfWords):
         found = topics.read_like(given.file, model.schema.source, given.encoding)
         return found.texts, found.ids
     table: Table = load(given, given.file, None, like=model)
-    if not isinstance(getattr(model.features, "maps", [model.features])[0], Columns):
+    if not isinstance(first_map(model), Columns):
         for name in [*table.text_columns, *table.gaps][:1]:
             words = f"{given.file}: the column {name!r} has text or gaps, which training had not."
             raise ValueError(f"{words} Fill in numbers there, or remove those rows.")

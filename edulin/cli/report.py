@@ -33,9 +33,14 @@ def scores_of(model: Model, table: Table) -> dict[str, Any]:
     }
 
 
+def first_map(model: Model) -> Any:
+    """The feature map that takes the file's own cells, or None."""
+    return getattr(model.features, "maps", [model.features])[0]
+
+
 def encoding_notes(model: Model, table: Table, is_new: bool) -> list[str]:
     """What `Columns` did to the table, with counts."""
-    columns = getattr(model.features, "maps", [model.features])[0]
+    columns = first_map(model)
     if not isinstance(columns, Columns):
         return []
     notes, gaps, unseen = [], table.gaps, columns.unseen(table)

@@ -94,3 +94,8 @@ def slices(count: int, size: int) -> list[slice]:
     """Cut range(count) into pieces of `size`, to keep temporary arrays small."""
     size = max(size, 1)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def evenly_spaced(count: int, most: int) -> Array:
+    """Up to `most` numbers from range(count), with its first and its last."""
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))

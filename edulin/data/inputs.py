@@ -1,4 +1,4 @@
-"""Whatever the caller has becomes finite floats, or gets a clear error."""
+"""The training data as the rules see them, and what a model remembers of them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

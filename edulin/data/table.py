@@ -34,7 +34,7 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
+class Table(layout.Shown):
     """It works as X, and then the result knows the columns' names. It also unpacks as `X, y`."""
 
     columns: list[Array]  # floats with NaN for a gap, or text with None
@@ -101,12 +101,6 @@ class Table:
         return lines, Grid(
             [name for name, _ in named], rows + [["..."] * len(named)] * (n > SHOWN_ROWS)
         )
-
-    def __repr__(self) -> str:
-        return layout.report(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return layout.html(*self._summary())
 
 
 def _shown(cell: Any) -> str:

@@ -2,6 +2,8 @@
 
 many          `repeat` and `sweep`
 one_vs_rest   a run for each class
+validation    `cross_validate`, with its `folds` and its result, `validated`
+grid          the settings to try
 calls         many calls of one trainer, solver or other function, and what comes of each
 plan          which of a trainer's runs can go side by side
 group         those runs as arrays

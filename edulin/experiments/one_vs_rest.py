@@ -41,7 +41,7 @@ class Traces(Mapping[Any, Any]):
         return len(self._numbers)
 
 
-class OneVsRest(Model):
+class OneVsRest(layout.Shown, Model):
     """A `Model` with the `traces` behind its rows of w. Its J is the sum of theirs."""
 
     runs: Runs
@@ -77,12 +77,6 @@ class OneVsRest(Model):
         return [title, *about_the_data(self.schema)], Grid(
             ["class", "steps", "stopped", "alpha" if self.schema.kernel else "w", "b"], rows
         )
-
-    def __repr__(self) -> str:
-        return layout.report(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return layout.html(*self._summary())
 
 
 def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:

@@ -112,7 +112,7 @@ def _mean_error(problem: Problem, s: Array) -> Array:
     return np.asarray(misses.mean(axis=0))
 
 
-class Runs(Models):
+class Runs(layout.Shown, Models):
     """A sequence of traces, with arrays `w`, `b`, `steps`, `converged` and `stop_reasons`.
 
     `grid` has each run's value of every option that was swept. To stay small, `Runs` keeps no
@@ -165,12 +165,6 @@ class Runs(Models):
             f"from {self.steps.min():,} to {self.steps.max():,}",
         ]
         return lines, Grid(header, rows + [["..."] * len(header)] * (len(self) > len(shown)))
-
-    def __repr__(self) -> str:
-        return layout.report(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return layout.html(*self._summary())
 
 
 def runs_of(

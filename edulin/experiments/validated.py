@@ -13,7 +13,7 @@ from edulin.training.solving import NoSolution
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validated:
+class Validated(layout.Shown):
     """A table with a row for each of `settings`, and a column for each fold."""
 
     settings: list[dict[str, Any]]
@@ -62,9 +62,3 @@ class Validated:
         return [f"The {self.error_name.strip('<>').replace('lambda', 'error')}, {how}"], Grid(
             header, rows
         )
-
-    def __repr__(self) -> str:
-        return layout.report(*self._summary())
-
-    def _repr_html_(self) -> str:
-        return layout.html(*self._summary())

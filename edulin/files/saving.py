@@ -26,3 +26,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def as_cell(value: object) -> object:
     """Mark text with an apostrophe where a spreadsheet would take it for a formula or number."""
     return f"'{value}" if isinstance(value, str) and not value[:1].isalpha() else value
+
+
+def csv_encoding(words: str) -> str:
+    """For a file with these words in it. Excel reads UTF-8 only behind a byte-order mark."""
+    return "utf-8" if words.isascii() else "utf-8-sig"

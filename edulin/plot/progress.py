@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from edulin.data.arrays import Array
+from edulin.data.arrays import Array, evenly_spaced
 from edulin.data.values import one_of
 from edulin.experiments.runs import Runs
 from edulin.plot import canvas
@@ -92,7 +92,7 @@ def _steps_and_passes(trace: Trace, by_epoch: bool) -> tuple[Array, Array]:
     most = int(np.clip(3e7 / trace.data.y.size, 100, 20_001))
     if by_epoch:
         ends = record.pass_ends()
-        passes = np.unique(np.linspace(0, len(ends) - 1, most).round().astype(int))
+        passes = evenly_spaced(len(ends), most)
         on_mistakes = record.run.settings.steps_on_mistakes
         return ends[passes], passes if on_mistakes else ends[passes] / order.steps_per_pass
     steps = thinned(trace, most)

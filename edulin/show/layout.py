@@ -85,6 +85,19 @@ def _inert(words: str) -> str:
     return escape(words).replace("$", "<span>$</span>")
 
 
+class Shown:
+    """Prints as a summary over a table, and displays as the same in a notebook."""
+
+    def _summary(self) -> tuple[list[str], Grid]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return report(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return html(*self._summary())
+
+
 class Text(str):
     """A string that a notebook or prompt shows as it reads, without quotes and escapes."""
 

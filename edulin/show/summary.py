@@ -12,7 +12,7 @@ import numpy as np
 
 from edulin.data.arrays import Array
 from edulin.data.labels import listed
-from edulin.files.saving import as_cell, replacing
+from edulin.files.saving import as_cell, csv_encoding, replacing
 from edulin.problem import Problem
 from edulin.show.layout import Grid, counted, figure, setting, vector
 from edulin.show.weights import about_the_data, equation
@@ -173,13 +173,8 @@ def table(record: Record) -> Grid:
 def write_csv(record: Record, path: str | os.PathLike[str]) -> None:
     run, width = record.run, record.run.data.shape[1]
     header = _header(run, width)
-    plain = (
-        f"{header}{run.data.schema.classes}".isascii()
-    )  # Excel needs a byte-order mark for UTF-8
-    with (
-        replacing(path) as scratch,
-        open(scratch, "w", newline="", encoding="utf-8" if plain else "utf-8-sig") as file,
-    ):
+    encoding = csv_encoding(f"{header}{run.data.schema.classes}")
+    with replacing(path) as scratch, open(scratch, "w", newline="", encoding=encoding) as file:
         writer = csv.writer(file)
         writer.writerow(map(as_cell, header))
         lines = _lines(record, np.arange(record.steps + 1), width)

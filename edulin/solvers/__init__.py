@@ -3,6 +3,7 @@
 minimise   chooses between the next two for a smooth loss
 newton     Newton's method, which also tells whether the data are separable
 lbfgs      L-BFGS, for problems too large for Newton's method
+lasso      Newton's method with the l1 term
 linear     the linear algebra that they share, and least squares
 svm        an interior-point method for the hinge loss
 dual       a kernel's problem as an ordinary one, and the kernel SVM

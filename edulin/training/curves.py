@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, Weights, read_only, slices, total_length
+from edulin.data.arrays import Array, Weights, evenly_spaced, read_only, slices, total_length
 from edulin.problem import Problem
 from edulin.show import layout
 from edulin.solvers.linear import joined
@@ -15,7 +15,7 @@ from edulin.training.record import Record
 Measure = Callable[[Array, Any], Array]  # of many models' w and b
 
 
-class Curve:
+class Curve(layout.Shown):
     """A run's progress on some data, after each of `steps`. Computed when first read."""
 
     def __init__(self, record: Record, problem: Problem, steps: Array) -> None:
@@ -30,15 +30,9 @@ class Curve:
     def error_rates(self) -> Array:
         return self._along(of_scores(self._problem, self._problem.error_rate))
 
-    def __repr__(self) -> str:
-        return layout.report(*self._shown())
-
-    def _repr_html_(self) -> str:
-        return layout.html(*self._shown())
-
-    def _shown(self) -> tuple[list[str], layout.Grid]:
+    def _summary(self) -> tuple[list[str], layout.Grid]:
         """Up to 21 evenly spaced rows, and only those are worked out."""
-        places = np.unique(np.linspace(0, len(self.steps) - 1, 21).round().astype(int))
+        places = evenly_spaced(len(self.steps), 21)
         some = Curve(self._record, self._problem, self.steps[places])
         columns = {"mean loss": some.losses}
         columns |= {"error rate": some.error_rates} if self._problem.rule.classifies else {}
