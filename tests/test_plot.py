@@ -423,3 +423,11 @@ def test_a_font_installed_later_is_found(monkeypatch):
         before.setattr(fonts, "findSystemFonts", list)
         assert plot.canvas.cjk_font() is None
     assert plot.canvas.cjk_font() == font
+
+
+def test_a_rules_name_stays_text_when_it_moves_from_the_title_to_the_legend():
+    rule = edulin.Rule("$a_b$", edulin.rules.hinge.loss, edulin.rules.hinge.pull, True)
+    trace = edulin.train_rule(rule, X, y, 0.01, seed=0)
+    for draw in (plot.boundary, plot.loss):
+        texts = draw(trace, ax=draw(trace)).get_legend().get_texts()
+        assert [text.get_parse_math() for text in texts if "$" in text.get_text()] == [False] * 2

@@ -34,7 +34,9 @@ _users: WeakSet[Any] = WeakSet()  # the others, whose labels are left as they ar
 
 def axes(ax: Axes | None, width: float = 6, height: float = 4.2) -> Axes:
     if ax is not None:
-        _users.update(each for each in ax.get_children() if each not in _ours)
+        # A line of ours that is in no legend yet is known by its gid.
+        unmarked = (each for each in ax.get_children() if each.get_gid() is None)
+        _users.update(each for each in unmarked if each not in _ours)
         return ax
     from matplotlib import pyplot
 
