@@ -193,3 +193,13 @@ def test_a_margin_of_zero_cannot_hide_behind_lucky_draws():
     lucky = train_svm(X, separable, 0.01, lr=0.1)
     history = steps(mistake, separable, rows, 0.1, 0.01)
     assert check(lucky, history[:100]).code == "margin-of-zero"
+
+
+def test_idle_steps_that_are_each_legal_are_too_many_together():
+    """From a good start some row is always beyond the margin, so any one idle step may be fair."""
+    w, history = np.array([0.6, -0.8, 0.2]), []
+    trace = train_svm(X, y, 0.001, lr=0.001, w_init=w, fit_intercept=False)
+    for i in np.random.default_rng(1).integers(N, size=30):
+        w = (1 - 1e-6) * w + 0.001 * mistake(w @ X[i], y[i]) * X[i]
+        history.append(w)
+    assert check(trace, history).code == "margin-of-zero"
