@@ -182,18 +182,27 @@ squared = Rule(
 # the others.
 
 
-def softmax_probability(s: Array) -> Array:
-    powers = np.exp(
-        s - s.max(axis=-1, keepdims=True)
-    )  # a shift changes nothing, but stops overflow
-    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+def highest(s: Array) -> Any:
+    return s.max(axis=-1, keepdims=True)
+
+
+def first_highest(s: Array) -> Any:
+    return s.argmax(axis=-1, keepdims=True)
+
+
+def total(s: Array) -> Any:
+    return s.sum(axis=-1, keepdims=True)
+
+
+def softmax_probability(s: Array) -> Any:
+    powers = np.exp(s - highest(s))  # a shift changes nothing, but stops overflow
+    return powers / total(powers)
 
 
 def softmax_loss(s: Any, y: Any) -> Any:
-    s = s - s.max(axis=-1, keepdims=True)
-    return np.log(np.exp(s).sum(axis=-1)) - (y * s).sum(
-        axis=-1
-    )  # −log(the true class's probability)
+    """−log(the true class's probability)."""
+    s = s - highest(s)
+    return (np.log(total(np.exp(s))) - total(y * s))[..., 0]
 
 
 def softmax_pull(s: Any, y: Any) -> Any:
@@ -218,10 +227,9 @@ softmax = Rule(
 )
 
 
-def best_other_class(s: Array, y: Array) -> Array:
+def best_other_class(s: Array, y: Array) -> Any:
     """1 for the wrong class that scores highest, the first at a tie, and 0 for the others."""
-    best = np.where(y == 1, -np.inf, s).argmax(axis=-1, keepdims=True)
-    return np.asarray(np.arange(s.shape[-1]) == best)
+    return np.arange(s.shape[-1]) == first_highest(np.where(y == 1, -np.inf, s))
 
 
 def multiclass_perceptron_loss(s: Any, y: Any) -> Any:
@@ -230,7 +238,7 @@ def multiclass_perceptron_loss(s: Any, y: Any) -> Any:
 
 def multiclass_perceptron_pull(s: Any, y: Any) -> Any:
     towards = y - best_other_class(s, y)
-    return towards * ((towards * s).sum(axis=-1, keepdims=True) <= 0)
+    return towards * (total(towards * s) <= 0)
 
 
 multiclass_perceptron = Rule(
@@ -269,6 +277,6 @@ def _own_pulls(rule: Rule, s: Array, y: Array) -> Any:
 
 def _shared_out(probability: Callable[[Array], Array], s: Array) -> Array:
     """Each class's own probability, scaled so that they add up to 1."""
-    far_below = np.minimum(s.max(axis=-1, keepdims=True) + 100, 0)  # there only differences matter
+    far_below = np.minimum(highest(s) + 100, 0)  # there only differences matter
     own = probability(s - far_below)[..., 1]
-    return np.asarray(own / own.sum(axis=-1, keepdims=True))
+    return np.asarray(own / total(own))

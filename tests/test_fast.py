@@ -1,5 +1,7 @@
 """The compiled loop takes the steps that numpy takes, and is loaded only where it pays."""
 
+import re
+import signal
 import subprocess
 import sys
 
@@ -13,6 +15,7 @@ from edulin.training import fast
 
 pytestmark = may_fail
 X, y = noisy(300, 5)
+KINDS, WEIGHTS = X[:, :3].argmax(axis=1) + (y > 0), np.arange(300) % 3
 SHIFT = 0.0
 
 
@@ -23,11 +26,11 @@ def both_ways(monkeypatch):
     from edulin.kernels import compiled
 
     def both_ways(train):
-        plain, calls, real = train(), [], compiled._in_pieces
+        plain, calls, real = train(), [], compiled.visited
         with monkeypatch.context() as patch:
             patch.setattr(fast, "DENSE_STEPS", 0)
             patch.setattr(fast, "SPARSE_STEPS", 0)
-            patch.setattr(compiled, "_in_pieces", lambda *given: calls.append(1) or real(*given))
+            patch.setattr(compiled, "visited", lambda *given: calls.append(1) or real(*given))
             quick = train()
         assert_array_equal(quick.rows, plain.rows)
         assert_allclose(quick.weights, plain.weights, rtol=1e-9, atol=1e-11)
@@ -46,6 +49,8 @@ def both_ways(monkeypatch):
         (edulin.train_regression_sgd, {"lr": lambda t: 0.02 / t**0.5}),
         (edulin.train_svm, {"lam": 0.01}),
         (edulin.train_perceptron, {"lr": 0.3}),
+        (edulin.train_logistic_sgd, {"lr": 0.05, "sample_weight": WEIGHTS}),
+        (edulin.train_perceptron, {"sample_weight": WEIGHTS}),
     ],
 )
 def test_step_for_step(both_ways, csr, is_sparse, trainer, options):
@@ -53,11 +58,62 @@ def test_step_for_step(both_ways, csr, is_sparse, trainer, options):
     assert both_ways(lambda: trainer(rows, y, order="shuffle", epochs=15, seed=0, **options))
 
 
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize(
+    ("trainer", "options"),
+    [
+        (edulin.train_softmax_sgd, {"lr": 0.05, "lam": 0.1}),
+        (edulin.train_softmax_sgd, {"lr": 0.05, "sample_weight": WEIGHTS}),
+        (edulin.train_multiclass_perceptron, {"lr": 0.3}),
+    ],
+)
+def test_step_for_step_with_many_classes(both_ways, csr, is_sparse, trainer, options):
+    rows = csr(X * (abs(X) > 0.5)) if is_sparse else X
+    assert both_ways(lambda: trainer(rows, KINDS, order="shuffle", epochs=5, seed=0, **options))
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize(
+    ("trainer", "labels"),
+    [(edulin.train_perceptron, y), (edulin.train_multiclass_perceptron, KINDS)],
+)
 @pytest.mark.parametrize("budget", [{"epochs": 20}, {"max_iter": 777}])
 @pytest.mark.parametrize("decimals", [0, 9])
-def test_a_perceptron_keeps_its_ties_and_its_budget(both_ways, budget, decimals):
-    rows = X.round(decimals)
-    assert both_ways(lambda: edulin.train_perceptron(rows, y, 0.1, order="cyclic", **budget))
+def test_a_perceptron_keeps_its_ties_and_its_budget(
+    both_ways, csr, is_sparse, trainer, labels, budget, decimals
+):
+    rows = csr(X.round(decimals)) if is_sparse else X.round(decimals)
+    assert both_ways(lambda: trainer(rows, labels, 0.1, order="cyclic", **budget))
+
+
+def test_divergence_ends_at_the_same_step(both_ways):
+    def train():
+        trace = edulin.train_regression_sgd(X, y, 2.0, order="cyclic", epochs=50)
+        assert trace.stop_reason == "diverged"
+        return trace
+
+    assert both_ways(train)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot send Ctrl-C to one process")
+def test_the_bar_moves_and_ctrl_c_stops_a_compiled_run():
+    pytest.importorskip("numba")
+    pytest.importorskip("tqdm")
+    code = """
+import signal, sys, edulin
+signal.signal(signal.SIGINT, signal.default_int_handler)  # which a background job lacks
+X, y = edulin.datasets.separable(100, 20_000, seed=0)
+try:
+    edulin.train_logistic_sgd(X, y, 0.1, max_iter=40_000_000, progress=True)
+except KeyboardInterrupt:
+    print("stopped", "numba" in sys.modules)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        counts = (re.search(r"(\d+)/40000000", line) for line in process.stderr)
+        assert 0 < next(int(n[1]) for n in counts if n and int(n[1])) < 40_000_000
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[0] == "stopped True\n"
 
 
 def test_a_rule_of_ones_own(both_ways, monkeypatch):

@@ -99,12 +99,15 @@ def _as_array(given: Any, what: str) -> Array:
 
 def _sparse_numbers(X: Any) -> Matrix:
     X = X.reshape(-1, 1) if X.ndim == 1 else X
-    X = require("scipy.sparse", "text").csr_array(X, copy=True)
+    X = require("scipy.sparse", "text").csr_array(X)
     X = X if X.dtype.kind == "c" else X.astype(float, copy=False)
-    X.sum_duplicates()
-    for at in np.flatnonzero(~(abs(X.data) < LARGEST) | (X.dtype.kind == "c"))[:1]:
-        row = np.searchsorted(X.indptr, at, side="right") - 1
-        _refuse("X", X.data[at].item(), (row, X.indices[at]), None)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    if X.dtype.kind == "c" or not total_length(X) < LARGEST:
+        for at in np.flatnonzero(~(abs(X.data) < LARGEST) | (X.dtype.kind == "c"))[:1]:
+            row = np.searchsorted(X.indptr, at, side="right") - 1
+            _refuse("X", X.data[at].item(), (row, X.indices[at]), None)
     return X
 
 

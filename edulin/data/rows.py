@@ -89,14 +89,14 @@ class SparseRows(Rows):
 
     def dot(self, i: int, w: Array) -> Any:
         columns, x = self.row(i)
-        return x.dot(w.T.take(columns, axis=0)) * self.scale
+        return x.dot(w.T[columns]) * self.scale
 
     def add(self, w: Array, keep: Any, gain: Any, i: int) -> None:
         self.shrink(w, keep)
         if np.count_nonzero(gain):
             columns, x = self.row(i)
             move = (x if w.ndim == 1 else x[:, None]) * (gain / self.scale)
-            w.T[columns] = w.T.take(columns, axis=0) + move  # faster than +=
+            w.T[columns] += move
 
     def shrink(self, w: Array, keep: Any) -> None:
         """If `keep` is an array, it is short: its last entry stands for all the later weights."""

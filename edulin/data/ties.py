@@ -28,6 +28,20 @@ def exact_class_scores(X: Matrix, w: Array, b: Array) -> Array:
     return np.where(highest - s <= error, highest, s)
 
 
+def is_near_zero(s: Any, error: float) -> bool:
+    """Might the score be 0 on paper, though it is not here?"""
+    return bool(0 < abs(s) <= error)
+
+
+def is_near_highest(s: Any, error: float) -> bool:
+    """Might a class's score equal the highest on paper, though it does not here?"""
+    highest = max(s)
+    for score in s:  # noqa: SIM110
+        if 0 < highest - score <= error:
+            return True
+    return False
+
+
 class Ties(NamedTuple):
     """The rounding in a perceptron's weights, which are sums of lr·y·x."""
 
@@ -35,6 +49,7 @@ class Ties(NamedTuple):
     peaks: Array  # the largest size in each column of X
     moves: Array  # the most that an update adds to each weight, at lr = 1
     widest: int = 2**30  # the most values that a row stores
+    doubt: float = np.inf  # a score that is further than this from a tie needs no care
 
     def tidy(self, w: Array, b: Any, columns: Any = slice(None)) -> Weights:
         """The weights, with those that have cancelled set to exactly 0."""
@@ -45,7 +60,7 @@ class Ties(NamedTuple):
     def score(self, X: Rows, i: int, w: Array, b: Any) -> Any:
         """Row i's score, as on paper."""
         s = X.dot(i, w) + b
-        if not np.count_nonzero(s):
+        if not (is_near_zero if w.ndim == 1 else is_near_highest)(s, self.doubt):
             return s
         columns, x = X.row(i)
         exact = exact_scores if w.ndim == 1 else exact_class_scores

@@ -1,120 +1,122 @@
-"""`loop.stochastic` itself and the rule's own pull, compiled by numba.
-
-Only `dot` and `add` are written again, as loops over a row's elements.
-"""
+"""The loop of `loop.py` itself and the rule's own pull, compiled by numba."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.core.errors import NumbaError
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload, register_jitable
 
 from edulin import loop, rules
-from edulin.data.arrays import Array, Matrix, is_sparse, row_size, slices, take_rows
+from edulin.data import row_weights, ties
+from edulin.data.arrays import Array, Matrix, is_sparse
+from edulin.data.rows import rows_of
+from edulin.data.ties import Ties
+from edulin.kernels.compiled_rows import OPTIONS, packed, unpacked, visited
+from edulin.problem import Problem
 
-# Sums may be reordered, so that the processor adds many terms at once. Nothing here allocates.
-OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "_nrt": False}
-
-
-class Dense(NamedTuple):
-    X: Array
-
-    def dot(self, i: int, w: Array) -> float:
-        total = 0.0
-        for j in range(len(w)):
-            total += w[j] * self.X[i, j]
-        return total
-
-    def add(self, w: Array, keep: float, gain: float, i: int) -> None:
-        if keep != 1 or gain != 0:
-            for j in range(len(w)):
-                w[j] = keep * w[j] + gain * self.X[i, j]
-
-
-class Sparse(NamedTuple):
-    values: Array
-    columns: Array
-    starts: Array
-    scale: Array  # of one number: as in `SparseRows`, the weights are scale·w
-
-    def dot(self, i: int, w: Array) -> Any:
-        total = 0.0
-        for k in range(self.starts[i], self.starts[i + 1]):
-            total += w[self.columns[k]] * self.values[k]
-        return total * self.scale[0]
-
-    def add(self, w: Array, keep: float, gain: float, i: int) -> None:
-        self.scale[0] *= keep
-        if not 1e-9 < abs(self.scale[0]) < 1e9:
-            for j in range(len(w)):
-                w[j] *= self.scale[0]
-            self.scale[0] = 1.0
-        if gain != 0:
-            for k in range(self.starts[i], self.starts[i + 1]):
-                w[self.columns[k]] += gain / self.scale[0] * self.values[k]
-
-
-# numba knows a named tuple's fields, but must be told of its methods and of the plain functions.
-
-
-@overload_method(numba.types.BaseNamedTuple, "dot", jit_options=OPTIONS, strict=False)
-def _dot(self: Any, i: Any, w: Any) -> Any:
-    return self.instance_class.dot if self.instance_class in (Dense, Sparse) else None
-
-
-@overload_method(numba.types.BaseNamedTuple, "add", jit_options=OPTIONS, strict=False)
-def _add(self: Any, w: Any, keep: Any, gain: Any, i: Any) -> Any:
-    return self.instance_class.add if self.instance_class in (Dense, Sparse) else None
-
-
+# numba must be told of the plain functions that the loop and the pulls call.
 register_jitable(**OPTIONS)(loop.step)
 register_jitable(**OPTIONS)(loop.stochastic)
+register_jitable(row_weights.weighted_pull)
+register_jitable(rules.softmax_probability)
+register_jitable(rules.best_other_class)
+
+# It has no `keepdims`, and needs none, since it sees one row's scores at a time.
+overload(rules.highest)(lambda s: lambda s: s.max())
+overload(rules.total)(lambda s: lambda s: s.sum())
+overload(rules.first_highest)(lambda s: lambda s: s.argmax())
 
 
-def compile_steps(pull: Any, X: Matrix, minds_ties: bool) -> Callable[..., Any] | None:
-    """A function that takes a stretch of steps, or None if numba cannot compile this pull.
+class Compiled(NamedTuple):
+    """Takes the steps on these rows from (w, b), and gives the new w and b and the pulls."""
 
-    If it minds ties, each y is a label and a doubt, and a score that near 0 pulls by NaN.
-    """
+    problem: Problem
+    X: Matrix
+    loops: tuple[Callable[..., Any], Callable[..., Any]]
+
+    def stochastic(
+        self, rows: Array, rates: Array, bias_rates: Array, w: Array, b: Any
+    ) -> tuple[Array, Any, Array]:
+        X, y, lam = self.X, self.problem.for_loop[1].take(rows, axis=0), float(self.problem.lam)
+        w, pulls = packed(X, w), np.empty((len(rows), *np.shape(b)))
+        b = self.loops[0](visited(X, rows), y, w, b, lam, rates, bias_rates, pulls)
+        return unpacked(X, w), b, pulls
+
+    def perceptron(
+        self, rows: Array, rates: tuple[float, float], w: Array, b: Any, ties: Ties, most: int
+    ) -> tuple[Array, Any, Array, Array]:
+        """Stops at `most` updates, and also gives the visits at which they came. A row whose score
+        is too near a tie to trust is left to the plain loop."""
+        X, (pull, y), error = self.X, self.problem.for_loop, ties.error(w, b, len(rows))
+        w, in_turn, targets = packed(X, w), visited(X, rows), y.take(rows, axis=0)
+        at, pulls = np.empty(len(rows), np.int64), np.empty((len(rows), *np.shape(b)))
+        at, pulls, error, t, made = at[:most], pulls[:most], 2 * float(np.max(error)), 0, 0
+        while True:
+            t, made, b = self.loops[1](in_turn, targets, w, b, rates, error, t, (at, pulls, made))
+            if t == len(rows) or made == most:
+                return unpacked(X, w), b, at[:made], pulls[:made].copy()
+            updates, own = list[loop.Update](), w[..., : X.shape[1]]  # nothing shrinks the weights
+            visit = [(t, rows[t])]
+            b = loop.perceptron(pull, rows_of(X), y, own, b, visit, lambda k: rates, ties, updates)
+            for _, _, p in updates:
+                at[made], pulls[made], made = t, p, made + 1
+            t += 1
+
+
+def compiled_for(problem: Problem) -> Compiled | None:
+    """None if numba cannot compile the rule's pull."""
+    pull, X = problem.rule.pull, problem.X
     # numba freezes the variables that a function uses, so the user's own is compiled afresh.
     is_ours = getattr(pull, "__module__", None) == rules.__name__
-    compiled = (_compiled if is_ours else _compiled.__wrapped__)(pull, minds_ties)
-    return compiled and partial(_in_pieces, compiled, X)
-
-
-def _in_pieces(
-    compiled: Any, X: Matrix, y: Array, w: Array, b: Any, lam: float, rows: Array, *rates: Array
-) -> tuple[Array, float, Array]:
-    """y has an entry for each step. Rows are gathered first: fetched one by one, each would keep
-    its step waiting for memory."""
-    w, b, scale, pulls = w.copy(), float(b), np.ones(1), np.empty(len(rows))
-    for part in slices(len(rows), 1 + 2**16 // row_size(X)):
-        some, (lr, bias_lr) = take_rows(X, rows[part]), (each[part] for each in rates)
-        is_dense = not is_sparse(some)
-        visited = Dense(some) if is_dense else Sparse(some.data, some.indices, some.indptr, scale)
-        b = compiled(visited, y[part], w, b, float(lam), lr, bias_lr, pulls[part])
-    return w * scale, b, pulls
+    compile_loops = _loops if is_ours else _loops.__wrapped__
+    loops = compile_loops(pull, problem.y.ndim > 1, problem.row_weights is not None)
+    return loops and Compiled(problem, X if is_sparse(X) else np.ascontiguousarray(X), loops)
 
 
 @cache
-def _compiled(own_pull: Any, minds_ties: bool) -> Any:
+def _loops(own_pull: Any, has_classes: bool, has_weights: bool) -> Any:
     try:
-        plain = numba.njit("f8(f8, f8)", error_model="numpy")(own_pull)
+        signature = "f8[::1](f8[::1], f8[:])" if has_classes else "f8(f8, f8)"
+        plain = numba.njit(signature, error_model="numpy")(own_pull)
     except (NumbaError, TypeError):
         return None
+    weighted_pull = row_weights.weighted_pull
+    pull = numba.njit(lambda s, both: weighted_pull(plain, s, both)) if has_weights else plain
+    is_near_a_tie = numba.njit(ties.is_near_highest if has_classes else ties.is_near_zero)
+    # Only many classes need new arrays at each step. Counting references to arrays is slow.
+    compiled = numba.njit(**OPTIONS, _nrt=has_classes)
 
-    @numba.njit(**OPTIONS)
-    def unless_tied(s: float, y: Any) -> Any:
-        return plain(s, y[0]) if s == 0 or abs(s) > y[1] else np.nan
+    @compiled
+    def stochastic(
+        X: Any,
+        y: Array,
+        w: Array,
+        b: Any,
+        lam: float,
+        rates: Array,
+        bias_rates: Array,
+        pulls: Array,
+    ) -> Any:
+        steps = zip(range(len(y)), rates, bias_rates)  # noqa: B905
+        return loop.stochastic(pull, X, y, w, b, lam, steps, pulls)
 
-    pull = unless_tied if minds_ties else plain
+    @compiled
+    def until_a_tie(
+        X: Any, y: Array, w: Array, b: Any, rates: Any, error: float, t: int, log: Any
+    ) -> Any:
+        (lr, bias_lr), (at, pulls, made) = rates, log
+        while t < len(y) and made < len(at):
+            s = X.dot(t, w) + b
+            if is_near_a_tie(s, error):
+                break
+            p = pull(s, y[t])
+            if np.any(p):
+                b = loop.step(X, t, w, b, p, lr, bias_lr, 0.0)
+                at[made], pulls[made], made = t, p, made + 1
+            t += 1
+        return t, made, b
 
-    @numba.njit(**OPTIONS)
-    def steps(X: Any, y: Any, w: Any, b: Any, lam: Any, lr: Any, bias_lr: Any, pulls: Any) -> Any:
-        in_turn = zip(range(len(y)), lr, bias_lr)  # noqa: B905
-        return loop.stochastic(pull, X, y, w, b, lam, in_turn, pulls)
-
-    return steps
+    return stochastic, until_a_tie

@@ -13,7 +13,7 @@ import numpy as np
 from edulin import loop
 from edulin.data.arrays import Array, Matrix, is_sparse
 from edulin.data.row_weights import targets_in
-from edulin.data.rows import Rows, SparseBatches
+from edulin.data.rows import Rows
 from edulin.data.ties import Ties
 from edulin.loop import Pull, Update
 
@@ -34,6 +34,7 @@ def scan(
     X, products = rows.X, _products(rows.X)
     if w.ndim == 2:  # many classes: leap to each row that may be a mistake, and give it to the loop
         at, error = 0, 2 * float(ties.error(w, b, len(y)).max())
+        ties = ties._replace(doubt=error)
         while len(updates) < most and (at := _leap(pull, products, y, w, b, error, at, 8)) < len(y):
             b = loop.perceptron(pull, rows, y, w, b, [(first_visit + at, at)], rates, ties, updates)
             at += 1
@@ -72,14 +73,19 @@ def _products(X: Matrix) -> Products:
     if not is_sparse(X):
         return lambda i, j: X[i:j].dot
 
+    row_of, starts = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr)), memoryview(X.indptr)
+
     def for_rows(i: int, j: int) -> Callable[..., Array]:
-        which, columns, x = SparseBatches(X).stored(np.arange(i, min(j, X.shape[0])))
+        j = min(j, X.shape[0])
+        stored = slice(starts[i], starts[j])
+        which, columns, x = row_of[stored] - i, X.indices[stored].astype(np.intp), X.data[stored]
 
         def dot(w: Array, out: Array | None = None) -> Array:
-            if w.ndim == 2:
-                return np.asarray(X[i:j] @ w)
-            sums = np.bincount(which, x * w[columns], min(j, X.shape[0]) - i)
-            return np.positive(sums, out, dtype=float)
+            if w.ndim == 1:
+                return np.positive(np.bincount(which, x * w[columns], j - i), out, dtype=float)
+            sums = np.zeros((j - i, w.shape[1]))
+            np.add.at(sums, which, x[:, None] * w[columns])
+            return sums
 
         return dot
 

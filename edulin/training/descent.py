@@ -34,21 +34,21 @@ def descend(run: Run, advance: Callable[[int], object], kernels: bool = True) ->
         compiled = compiled_loop(done) if kernels else None
         length = fast.stretch(run) if compiled else run.longest_stretch
         stop = min(done + (1 if search else length), test, budget)
-        edges = run.order.edges(done, stop)
-        rows = None if run.order.uses_all_rows else visits.rows(int(edges[0]), int(edges[-1]))
+        first, last = run.order.visits_in(done), run.order.visits_in(stop)
+        rows = None if run.order.uses_all_rows else visits.rows(first, last)
         rates = np.array([search.rate(*log.last)]) if search else run.rates(done, stop, rows)
         if search and not rates[0]:
             reason = "tolerance" if run.settings.target_loss is None else "budget"  # J is flat
             break
-        if compiled and rows is not None and not overshoots(run, rows, rates):
-            w, b, pulls = compiled(run.problem.y[rows], rows, rates, *log.last)
+        if compiled and rows is not None:
+            w, b, pulls = compiled.stochastic(rows, rates, run.bias_rates(rates), *log.last)
         else:
             w, b, pulls = take_steps(run, done, rows, rates, *log.last, kernels)
         if not is_finite(run, w, b):
             _log_while_finite(run, log, rows, rates, pulls)
             reason = "diverged"
             break
-        log.add((w, b), int(edges[-1] - edges[0]), rows=rows, rates=rates, pulls=pulls)
+        log.add((w, b), last - first, rows=rows, rates=rates, pulls=pulls)
         advance(stop - done)
         if stop == test:
             reason, at_last_test = reason_to_stop(run, at_last_test, w, b, stop), (w, b)
@@ -126,6 +126,6 @@ def _log_while_finite(
         if not is_finite(run, X.weights(w), b):
             break
         last, count = (X.weights(w), b), count + 1
-    visits = int(np.ptp(run.order.edges(log.steps, log.steps + count)))
+    visits = run.order.visits_in(log.steps + count) - run.order.visits_in(log.steps)
     rows, pulls = (None if part is None else part[:visits] for part in (rows, pulls))
     log.add(last, visits, rows=rows, rates=rates[:count], pulls=pulls)

@@ -43,6 +43,9 @@ class Order:
         short = 0 if self.name == "random" else self.n % self.batch_size
         return short or self.batch_size
 
+    def visits_in(self, steps: int) -> int:
+        return steps if self.batch_size == 1 else int(self.edges(steps, steps)[0])
+
     def edges(self, done: int, stop: int) -> Array:
         """How many visits have been made after each step from `done` to `stop`."""
         steps = np.arange(done, stop + 1, dtype=np.int64)
@@ -80,6 +83,10 @@ class Visits:
     def rows(self, start: int, stop: int) -> Array:
         """The rows of the visits from start up to stop."""
         name, n, given = self.order.name, self.order.n, self.order.given
+        if name == "shuffle":
+            self._shuffle(range(start // n, (stop - 1) // n + 1))
+            offset = self.shuffled.start * n
+            return self.deck[start - offset : stop - offset]
         visits = np.arange(start, stop, dtype=np.int64)
         if given is not None:
             return np.asarray(given[(visits % max(len(given), 1)).astype(np.intp)])
@@ -89,10 +96,6 @@ class Visits:
             bits *= np.uint64(n)
             bits >>= np.uint64(32)  # a 32-bit fraction of n, rounded down
             return bits.view(np.int64).astype(np.intp, copy=False).reshape(-1, *self.shape)
-        if name == "shuffle":
-            self._shuffle(range(start // n, (stop - 1) // n + 1))
-            offset = self.shuffled.start * n
-            return self.deck[start - offset : stop - offset]
         in_turn = (visits % n).astype(np.intp, copy=False)
         if name == "shuffle_once":
             self._shuffle(range(1))
@@ -126,7 +129,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def random_bits(keys: Array, t: Array) -> Array:
-    return scramble(keys + t.astype(np.uint64) * GOLDEN)
+    return scramble(keys + t.view(np.uint64) * GOLDEN)
 
 
 def scramble(z: Any) -> Array:

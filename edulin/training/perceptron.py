@@ -18,8 +18,6 @@ from edulin.training.record import LogWriter, Record
 from edulin.training.run import Run
 from edulin.training.schedules import Constant
 
-LONGEST_COMPILED = 8192  # visits: the bound on rounding grows with them, and so do the near ties
-
 
 def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     """`advance` is told of the updates as they are made."""
@@ -33,12 +31,14 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     while log.steps < budget and seen < most_visits:
         # Visit a stretch of rows.
         compiled = None if from_the_top else compiled_loop(seen)
-        length = min(2 * length, LONGEST_COMPILED if compiled else 4 * run.longest_stretch)
+        length = fast.stretch(run) if compiled else min(2 * length, 4 * run.longest_stretch)
         stop = min(seen + (n if from_the_top else length), most_visits)
         rows = np.arange(stop - seen) if from_the_top else visits.rows(seen, stop)
         done, most = log.steps, 1 if from_the_top else budget - log.steps
-        stretch = compiled and _compiled_stretch(run, compiled, rows, seen, *log.last, most)
-        w, b, updates = stretch or _scanned_stretch(run, rows, seen, done, *log.last, most)
+        if compiled:
+            w, b, updates = _compiled_stretch(run, compiled, rows, seen, *log.last, most)
+        else:
+            w, b, updates = _scanned_stretch(run, rows, seen, done, *log.last, most)
         if not np.isfinite(run.ties.error(w, b, 0)).all():  # the scores overflow
             return Record(run, log.close(), "diverged")
         if count := len(updates["visits"]):
@@ -75,22 +75,12 @@ def _scanned_stretch(
 
 
 def _compiled_stretch(
-    run: Run,
-    compiled: fast.Steps,
-    rows: Array,
-    seen: int,
-    w: Array,
-    b: Any,
-    most: int,
-) -> Stretch | None:
-    """A right row pulls by 0, so this is plain descent. None if it meets a tie or the budget."""
-    rates = run.rates(0, len(rows), None)
-    doubts = np.full(len(rows), run.ties.error(w, b, len(rows)))
-    w, b, pulls = compiled(np.column_stack([run.problem.y[rows], doubts]), rows, rates, w, b)
-    at = np.flatnonzero(pulls)
-    if np.isnan(pulls).any() or len(at) > most:
-        return None
-    return w, b, {"visits": seen + at, "rows": rows[at], "rates": rates[at], "pulls": pulls[at]}
+    run: Run, compiled: Any, rows: Array, seen: int, w: Array, b: Any, most: int
+) -> Stretch:
+    rates = _rates_after(run, 0)(1)
+    w, b, at, pulls = compiled.perceptron(rows, rates, w, b, run.ties, most)
+    log = {"visits": seen + at, "rows": rows[at]}
+    return w, b, log | {"rates": np.full(len(at), rates[0]), "pulls": pulls}
 
 
 class _VisitedGramRows(GramRows):

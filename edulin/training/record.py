@@ -109,8 +109,8 @@ class Record:
         """The rows behind a step or several, counted from 1; None where a step uses all."""
         if self.run.order.uses_all_rows:
             return None
-        edges = self.run.order.edges(first - 1, first if last is None else last)
-        return self.log.rows[edges[0] : edges[-1]]
+        visits_in = self.run.order.visits_in
+        return self.log.rows[visits_in(first - 1) : visits_in(first if last is None else last)]
 
     def past(self, steps: Array) -> Iterator[Weights]:
         """The weights after each of these steps, which rise strictly, in the run's coordinates.

@@ -41,6 +41,9 @@ class Constant(Schedule):
     def __call__(self, t: Any) -> Any:
         return self.lr
 
+    def rates(self, done: int, stop: int) -> Array:
+        return np.full(stop - done, self.lr, float)
+
 
 @dataclass(frozen=True)
 class Function(Schedule):
