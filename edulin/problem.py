@@ -40,6 +40,11 @@ class Problem:
     def is_penalised(self) -> bool:
         return bool(np.count_nonzero(self.lam))
 
+    def column_products(self) -> tuple[Array, Array]:
+        """XᵀX, and the sums of X's columns."""
+        is_shared = self.products is not None and self.products.X is self.X
+        return (self.products if self.products and is_shared else Products(self.X)).both
+
     def zeros(self) -> Weights:
         classes = self.y.shape[1:]
         return np.zeros((*classes, self.X.shape[1])), np.zeros(classes)[()]

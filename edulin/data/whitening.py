@@ -62,7 +62,8 @@ def whitened(
     `curvature` is the loss's, and a row counts by its weight. Directions that change no score are
     left out, so that of all the best weights we find the shortest. Only `start`'s own stays.
     """
-    space = centred(space) if has_bias else space
+    if has_bias and not any(isinstance(change, Centre) for change in space.changes):
+        space = centred(space)
     rows = space.X
     if row_weights is not None:
         means = row_weights @ rows / row_weights.sum() * has_bias
@@ -74,15 +75,14 @@ def whitened(
         directions = axes.T / np.sqrt(spreads**2 + penalty)  # penalised weights are sums of rows
     else:
         directions = _directions(rows, penalty, space.noise)
-    X = space.X @ directions
-    if start is not None and start.any() and directions.shape[1] < rows.shape[1]:
+    count = directions.shape[1]
+    if start is not None and start.any() and count < rows.shape[1]:
         directions = _with_start(directions, space.forward(start, 0.0)[0], penalty)
-        X = np.pad(X, [(0, 0), (0, directions.shape[1] - X.shape[1])])
-    if not np.any(space.lam):
-        return space.after(Basis(directions), X=X, lam=0.0, noise=0.0)
-    # Turn the directions until the penalty is again a weighted sum of squares.
-    lam, turn = np.linalg.eigh(directions.T * space.lam @ directions)
-    return space.after(Basis(directions @ turn), X=X @ turn, lam=np.maximum(lam, 0), noise=0.0)
+    lam, turn = np.zeros(()), np.eye(directions.shape[1])
+    if np.any(space.lam):  # turn the directions until the penalty is again a sum of squares
+        lam, turn = np.linalg.eigh(directions.T * space.lam @ directions)
+    X = space.X @ (directions[:, :count] @ turn[:count])  # the start's own changes no score
+    return space.after(Basis(directions @ turn), X=X, lam=np.maximum(lam, 0), noise=0.0)
 
 
 def _directions(X: Array, penalty: Any, noise: Any) -> Array:
@@ -92,6 +92,10 @@ def _directions(X: Array, penalty: Any, noise: Any) -> Array:
     lengths, directions = lengths[used], np.zeros((d, 0))
     if not used.any():
         return directions
+    if n >= used.sum():
+        covariance = X.T @ X / n + np.diag(penalty * np.ones(d))
+        if (found := _if_well_conditioned(covariance, lengths, used)) is not None:
+            return found
     scaled = (X if used.all() else X[:, used]) / (lengths * np.sqrt(n))
     if np.any(penalty):  # it adds to the covariance just as these rows would
         scaled = np.vstack([scaled, np.diag(np.sqrt(penalty * np.ones(d))[used] / lengths)])
@@ -106,9 +110,23 @@ def directions_of_covariance(covariance: Array, penalty: Any) -> Array:
     covariance = covariance + np.diag(penalty * np.ones(len(covariance)))
     used = covariance.diagonal() > 0
     lengths = np.sqrt(covariance.diagonal()[used])
+    if (found := _if_well_conditioned(covariance, lengths, used)) is not None:
+        return found
     variances, axes = np.linalg.eigh(covariance[np.ix_(used, used)] / lengths / lengths[:, None])
     kept = variances > 1e-13 * variances.max(initial=0)
     return _along(axes.T[kept], np.sqrt(variances[kept]), lengths, used)
+
+
+def _if_well_conditioned(covariance: Array, lengths: Array, used: Array) -> Array | None:
+    """The quick way, by Cholesky's factor. It is good if no mixture of columns is nearly 0."""
+    try:
+        factor = np.linalg.cholesky(covariance[np.ix_(used, used)] / lengths / lengths[:, None])
+        inverse = np.linalg.inv(factor)
+    except np.linalg.LinAlgError:
+        return None
+    directions = np.zeros((len(used), len(lengths)))
+    directions[used] = inverse.T / lengths[:, None]
+    return directions if total_length(inverse) < 1e3 else None
 
 
 def _along(axes: Array, spreads: Array, lengths: Array, used: Array) -> Array:

@@ -133,8 +133,9 @@ def _judged(group: Group, ends: dict[int, Outcome]) -> Ends:
 
 def _correct_mistakes(group: Group, watch: Watch | None) -> Ends:
     run, n, ends = group.runs[0], group.runs[0].order.n, Ends()
-    budget, most_visits = run.most_steps, run.most_visits
-    (w, b), left = group.starts(), np.full(len(group.runs), budget, np.int64)
+    most_visits, (w, b) = run.most_visits, group.starts()
+    budget = np.array([run.most_steps for run in group.runs], np.int64)
+    left = budget.copy()
     seen = checked = 0
     while len(group.runs) >= FEWEST_PERCEPTRONS and seen < most_visits:
         stop = min(seen + min(max(seen, n, 16), group.longest_stretch), most_visits)
@@ -143,7 +144,7 @@ def _correct_mistakes(group: Group, watch: Watch | None) -> Ends:
         b, seen = _visit(group, group.visits.rows(seen, stop), w, b, left, ties, watch), stop
 
         going = np.isfinite(ties.error(w, b, 0))
-        if budget > budgets.MOST_STEPS:  # a run on its own sees whether it can ever end
+        if budget[0] > budgets.MOST_STEPS:  # a run on its own sees whether it can ever end
             going &= budget - left <= 10_000
         spent = (left == 0) | (seen == most_visits)
         if spent.any() or seen - checked >= n:
@@ -153,12 +154,13 @@ def _correct_mistakes(group: Group, watch: Watch | None) -> Ends:
                     ("separated", None) if separated[r] else ("budget", Trouble.UNSEPARATED)
                 )
                 ends[group.numbers[r]] = (
-                    Outcome(tidy[0][r], tidy[1][r], int(budget - left[r]), reason),
+                    Outcome(tidy[0][r], tidy[1][r], int(budget[r] - left[r]), reason),
                     trouble,
                 )
                 going[r] = False
         if not going.all():
-            group, w, b, left = group.only(going), w[going], b[going], left[going]
+            group, w, b = group.only(going), w[going], b[going]
+            budget, left = budget[going], left[going]
     return ends
 
 

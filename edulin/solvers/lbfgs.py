@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, dense, is_sparse
+from edulin.data.arrays import Array, is_sparse
+from edulin.data.correlation import are_uncorrelated
+from edulin.data.space import root_mean_squares
 from edulin.data.whitening import MOST_DIRECTIONS, directions_of_covariance
 from edulin.problem import Problem
 from edulin.solvers.linear import apart, joined
@@ -61,24 +63,28 @@ def _times_inverse_hessian(
 
 class Guess:
     """The inverse Hessian if the loss curved alike in every row. Where the columns' covariance is
-    too large to invert, it is as if they were uncorrelated."""
+    too large to invert, or not worth it, it is as if they were uncorrelated."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, X, (n, d) = problem, problem.X, problem.X.shape
         self.means, self.curvature = np.ones(n) @ X / n * problem.has_bias, np.inf
-        self.is_diagonal = d > min(n, MOST_DIRECTIONS * (1 if problem.is_penalised else 2))
+        too_wide = d > min(n, MOST_DIRECTIONS * (1 if problem.is_penalised else 2))
+        self.is_diagonal = too_wide or are_uncorrelated(X)
 
     @cached_property
     def covariance(self) -> Array:
         X, n = self.problem.X, self.problem.X.shape[0]
         if not self.is_diagonal:
-            return np.asarray(dense(X.T @ X) / n - np.outer(self.means, self.means))
+            return np.asarray(
+                self.problem.column_products()[0] / n - np.outer(self.means, self.means)
+            )
         if X.shape[1] > n and not self.problem.is_penalised:  # so that we find the shortest weights
             return np.ones(X.shape[1])
-        squares = (
-            np.bincount(X.indices, X.data**2, X.shape[1]) if is_sparse(X) else (X * X).sum(axis=0)
-        )
-        return np.asarray(np.maximum(squares / n - self.means**2, 1e-14 * squares / n))
+        if is_sparse(X):
+            squares = np.bincount(X.indices, X.data**2, X.shape[1]) / n
+        else:
+            squares = root_mean_squares(X) ** 2
+        return np.asarray(np.maximum(squares - self.means**2, 1e-14 * squares))
 
     def update(self, s: Array) -> None:
         """A classifier's loss curves ever less as it grows sure of itself."""

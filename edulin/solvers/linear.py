@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import EPSILON, Array, Products, Weights, dense, is_sparse, slices
+from edulin.data.arrays import EPSILON, Array, Weights, dense, is_sparse, slices
 from edulin.data.space import Space
 from edulin.data.whitening import whitened
 from edulin.problem import Problem
@@ -42,8 +42,10 @@ def hessian(problem: Problem, curvatures: Array | float) -> Array:
         each = problem.weighted(np.full(n, curvatures / n))
         gram, sums, total = weighted_gram(X, each), each @ X, each.sum()
     else:
-        known = problem.products if problem.products and problem.products.X is X else Products(X)
-        (gram, sums), total = (part * (curvatures / n) for part in known.both), curvatures
+        (gram, sums), total = (
+            (part * (curvatures / n) for part in problem.column_products()),
+            curvatures,
+        )
     H = np.zeros((d + 1, d + 1))
     H[:d, :d] = gram
     H.flat[: d * (d + 2) : d + 2] += problem.lam

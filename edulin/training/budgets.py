@@ -2,18 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from edulin.data.advice import Message, option
-from edulin.problem import Problem
-from edulin.solvers.newton import separating_line
 from edulin.training.orders import Order
 from edulin.training.schedules import Schedule
 from edulin.training.settings import Settings
 
 MOST_STEPS, MOST_VISITS = 50_000_000, 200_000_000  # either makes a trace of about 1.5 GB
 ENDLESS = 2**62
-QUICK = 5_000_000  # operations for each of Newton's steps, in a test of whether a line separates
 
 
 def given_steps(settings: Settings, order: Order) -> int | None:
@@ -26,33 +21,26 @@ def given_steps(settings: Settings, order: Order) -> int | None:
     return own
 
 
-def with_budget(settings: Settings, order: Order, schedule: Schedule, problem: Problem) -> Settings:
+def with_budget(settings: Settings, order: Order, schedule: Schedule) -> Settings:
     """With a default budget, unless there is one or the run can tell when it is done."""
     if given_steps(settings, order) is not None or settings.has_test or schedule.steps:
         return settings
     return replace(
         settings,
-        max_iter=_default_steps(settings, order, problem),
+        max_iter=_default_steps(settings, order),
         picked=settings.picked | {"max_iter"},
     )
 
 
-def _default_steps(settings: Settings, order: Order, problem: Problem) -> int:
-    least, one_pass = settings.method.default_steps, order.steps_per_pass
-    if not settings.steps_on_mistakes:
-        return max(least, one_pass)
-    return least if 10 * one_pass <= least or is_hopeless(problem) else 10 * one_pass
+def _default_steps(settings: Settings, order: Order) -> int:
+    passes = 10 if settings.steps_on_mistakes else 1
+    return max(settings.method.default_steps, passes * order.steps_per_pass)
 
 
-def is_hopeless(problem: Problem) -> bool:
-    """If no line separates a sample of the rows, none separates them all."""
-    n, d = problem.X.shape
-    unknowns = (d + 1) * problem.y[0].size
-    size = min(n, 2000, QUICK // (unknowns * (unknowns + 20)))
-    if size < 2 * unknowns or problem.row_weights is not None:
-        return False
-    rows = np.linspace(0, n - 1, size).astype(int)
-    return separating_line(replace(problem, X=problem.X[rows], y=problem.y[rows])) is None
+def steps_in_any_case(settings: Settings, order: Order) -> int:
+    """A perceptron with the default budget takes more than these only if there is hope."""
+    is_default = settings.steps_on_mistakes and "max_iter" in settings.picked
+    return settings.method.default_steps if is_default else most_steps(settings, order)
 
 
 def most_steps(settings: Settings, order: Order) -> int:

@@ -10,12 +10,12 @@ from edulin.data.arrays import Array, Weights, is_sparse, row_size, take_rows
 from edulin.data.rows import penalty_for
 from edulin.kernels.block import block, sparse_block
 from edulin.training import budgets, fast
-from edulin.training.line_search import LineSearch
+from edulin.training.line_search import searched_steps
 from edulin.training.orders import Visits
 from edulin.training.record import LogWriter, Record, replay, rows_for, steps_of
 from edulin.training.run import Run
 from edulin.training.schedules import Searched
-from edulin.training.stopping import next_test, reason_to_stop
+from edulin.training.stopping import next_test, reason_to_stop, reason_when_flat
 
 WIDEST_BLOCK = 300  # columns: with more, the loop already spends its time inside numpy
 
@@ -23,38 +23,58 @@ WIDEST_BLOCK = 300  # columns: with more, the loop already spends its time insid
 def descend(run: Run, advance: Callable[[int], object], kernels: bool = True) -> Record:
     """`advance` is told of the steps as they are taken."""
     budget = checked_budget(run)
-    visits, log = Visits(run.order, run.seed), LogWriter(run.start)
-    search = (
-        LineSearch(run.problem, run.optimum.scale) if isinstance(run.schedule, Searched) else None
-    )
-    pulls: Array | None
-    at_last_test, reason, compiled_loop = run.start, None, fast.when_it_pays(run)
+    log, at_last_test, reason = LogWriter(run.start), run.start, None
+    take = _searched(run) if isinstance(run.schedule, Searched) else _scheduled(run, kernels)
     while log.steps < budget and not reason:
         done, test = log.steps, next_test(run, log.steps)
-        compiled = compiled_loop(done) if kernels else None
-        length = fast.stretch(run) if compiled else run.longest_stretch
-        stop = min(done + (1 if search else length), test, budget)
-        first, last = run.order.visits_in(done), run.order.visits_in(stop)
-        rows = None if run.order.uses_all_rows else visits.rows(first, last)
-        rates = np.array([search.rate(*log.last)]) if search else run.rates(done, stop, rows)
-        if search and not rates[0]:
-            reason = "tolerance" if run.settings.target_loss is None else "budget"  # J is flat
+        w, b, rows, rates, pulls = take(done, min(test, budget), *log.last)
+        stop = done + len(rates)
+        if stop == done:
+            reason = reason_when_flat(run, w, b, done)
             break
-        if compiled and rows is not None:
-            w, b, pulls = compiled.stochastic(rows, rates, run.bias_rates(rates), *log.last)
-        else:
-            w, b, pulls = take_steps(run, done, rows, rates, *log.last, kernels)
         if not is_finite(run, w, b):
             _log_while_finite(run, log, rows, rates, pulls)
             reason = "diverged"
             break
-        log.add((w, b), last - first, rows=rows, rates=rates, pulls=pulls)
+        visits = run.order.visits_in(stop) - run.order.visits_in(done)
+        log.add((w, b), visits, rows=rows, rates=rates, pulls=pulls)
         advance(stop - done)
         if stop == test:
             reason, at_last_test = reason_to_stop(run, at_last_test, w, b, stop), (w, b)
         if not reason and stop > budgets.most_recorded(run.order):
             raise budgets.too_long(budget, "The run did not end early. ")
     return Record(run, log.close(), reason or "budget")
+
+
+Stretch = tuple[Array, Any, Array | None, Array, Array | None]  # w, b, rows, rates and pulls
+Take = Callable[[int, int, Array, Any], Stretch]  # some of the steps from `done` up to `stop`
+
+
+def _scheduled(run: Run, kernels: bool) -> Take:
+    order, visits, compiled_loop = run.order, Visits(run.order, run.seed), fast.when_it_pays(run)
+
+    def take(done: int, stop: int, w: Array, b: Any) -> Stretch:
+        compiled = compiled_loop(done) if kernels else None
+        stop = min(stop, done + (fast.stretch(run) if compiled else run.longest_stretch))
+        rows = None if order.uses_all_rows else visits.rows(*map(order.visits_in, (done, stop)))
+        rates = run.rates(done, stop, rows)
+        if compiled and rows is not None:
+            w, b, pulls = compiled.stochastic(rows, rates, run.bias_rates(rates), w, b)
+            return w, b, rows, rates, pulls
+        w, b, pulls_if_one_row = take_steps(run, done, rows, rates, w, b, kernels)
+        return w, b, rows, rates, pulls_if_one_row
+
+    return take
+
+
+def _searched(run: Run) -> Take:
+    steps = searched_steps(run.problem, *run.start, flat=1e-13 * run.optimum.scale)
+
+    def take(done: int, stop: int, w: Array, b: Any) -> Stretch:
+        lr, w, b = next(steps, (0.0, w, b))
+        return w, b, None, np.array([lr] if lr else []), None
+
+    return take
 
 
 def checked_budget(run: Run) -> int:
@@ -112,6 +132,8 @@ def overshoots(run: Run, rows: Array, rates: Array) -> bool:
 
 
 def is_finite(run: Run, w: Array, b: Any) -> bool:
+    if np.vdot(w, w) + np.vdot(b, b) < 1e200:  # then no change of units makes them overflow
+        return True
     w, b = run.space.back(w, b)
     return bool(np.isfinite(w).all() and np.isfinite(b).all())
 

@@ -7,12 +7,10 @@ import numpy as np
 
 from edulin.data.advice import Message, Spelling, option
 from edulin.data.arrays import is_sparse
-from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.show.layout import counted, figure
 from edulin.solvers.dual import primal_of
 from edulin.solvers.linear import top_curvature
-from edulin.solvers.newton import separating_line
 from edulin.solvers.optimum import is_quick
 from edulin.solvers.svm import novikoff_bound
 from edulin.training import budgets
@@ -20,6 +18,7 @@ from edulin.training.descent import take_steps
 from edulin.training.picks import logistic_mistakes
 from edulin.training.run import Outcome, Run
 from edulin.training.schedules import Pegasos
+from edulin.training.separability import separable_if_quick
 from edulin.training.stopping import furthest, is_near, seeks_optimum
 
 POCKET = Message("use ", Spelling("pocket()", "--pocket"), " for the best weights seen")
@@ -51,9 +50,8 @@ def trouble_of(run: Run, end: Outcome) -> Trouble | None:
     has_budget = budgets.given_steps(run.settings, run.order) is not None
     if run.settings.has_test and not has_budget and end.reason == "budget":
         return Trouble.TEST_NOT_MET
-    if seeks_optimum(run):  # a line search stops where J is flat, which need not be at its least
-        stopped_near = end.reason == "tolerance" and not run.order.uses_all_rows
-        if not (stopped_near or is_near(run, end.w, end.b, end.steps)):
+    if seeks_optimum(run):
+        if end.reason != "tolerance" and not is_near(run, end.w, end.b, end.steps):
             return Trouble.UNFINISHED
         return Trouble.POOR_LOSS if _logistic_does_better(run, end) else None
     if _is_picked(run) and end.reason != "target_loss":
@@ -193,15 +191,6 @@ def _longer(run: Run) -> Message:
     if settings.max_iter is not None:
         return Message("raise ", option("max_iter"))
     return Message("allow more steps with ", option("max_iter"))
-
-
-def separable_if_quick(problem: Problem) -> bool | None:
-    """Whether a line separates the data, or None where finding out would be slow."""
-    n, d = problem.X.shape
-    unknowns = (d + 1) * problem.y[0].size
-    if n * unknowns * (unknowns + 20) > budgets.QUICK:
-        return False if budgets.is_hopeless(problem) else None
-    return separating_line(problem) is not None
 
 
 def _outlook(run: Run) -> Message:

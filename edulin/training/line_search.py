@@ -1,5 +1,6 @@
-"""The rate of each batch step, where `lr` is left out."""
+"""Batch descent where `lr` is left out, so that each step must find its own rate."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,33 +11,36 @@ from edulin.solvers.linear import apart, joined
 from edulin.solvers.newton import line_search
 
 
-class LineSearch:
-    """Barzilai and Borwein's rate, 1/(J's curvature along the last step), halved until J falls."""
+def searched_steps(
+    problem: Problem, w: Array, b: Any, flat: float
+) -> Iterator[tuple[float, Array, Any]]:
+    """Each step's rate and the weights after it, until J is flat.
 
-    def __init__(self, problem: Problem, scale: float) -> None:
-        self.problem, self.flat = problem, 1e-13 * scale
-        self.lr = 1 / problem.rule.max_curvature
-        self.last: tuple[Array, Array] | None = (
-            None  # uphill and the gradient, before the last step
-        )
+    The rate is Barzilai and Borwein's, 1/(J's curvature along the last step), halved until J falls.
+    """
+    theta, s, lr = joined(w, b), problem.scores(w, b), 1 / problem.rule.max_curvature
+    J, (uphill, gradient) = problem.objective(w, b, s), _slopes(problem, theta, s)
+    while (steepness := float(np.vdot(uphill, gradient))) > flat:
+        direction = -lr * uphill
+        moves = problem.scores(*apart(direction))
+        share, new_J = line_search(problem, theta, s, J, direction, moves, lr * steepness, 1e-30)
+        if not new_J < J:
+            return
+        theta, s, J, lr = theta + share * direction, s + share * moves, new_J, share * lr
+        yield lr, *apart(theta)
 
-    def rate(self, w: Array, b: Any) -> float:
-        """The rate for the step from (w, b), or 0 if J is flat there."""
-        problem, s = self.problem, self.problem.scores(w, b)
-        uphill = gradient = joined(*problem.gradient(w, b, s))
-        if problem.is_dual:  # in the dual form, a row's pull moves only its own weight
-            uphill = joined(problem.slopes(s).T + problem.lam * w, gradient[..., -1])
-        if self.last is not None:
-            change = self.last[1] - gradient
-            along, size = np.vdot(self.last[0], change), np.vdot(self.last[0] - uphill, change)
-            self.lr *= float(along / size) if along > 0 and size > 0 else 2
-        self.last, steepness = (uphill, gradient), float(np.vdot(uphill, gradient))
-        if not steepness > self.flat:
-            return 0.0
-        direction, J = -self.lr * uphill, problem.objective(w, b, s)
-        moves, slope = problem.scores(*apart(direction)), self.lr * steepness
-        share, new_J = line_search(
-            problem, joined(w, b), s, J, direction, moves, slope, least=1e-30
-        )
-        self.lr *= share
-        return self.lr if new_J < J else 0.0
+        new_uphill, new_gradient = _slopes(problem, theta, s)
+        change = gradient - new_gradient
+        along, size = np.vdot(uphill, change), np.vdot(uphill - new_uphill, change)
+        lr *= float(along / size) if along > 0 and size > 0 else 2
+        uphill, gradient = new_uphill, new_gradient
+
+
+def _slopes(problem: Problem, theta: Array, s: Array) -> tuple[Array, Array]:
+    """The way uphill, and J's gradient. They differ only in the dual form, where a row's pull moves
+    just its own weight."""
+    w, b = apart(theta)
+    gradient = joined(*problem.gradient(w, b, s))
+    if not problem.is_dual:
+        return gradient, gradient
+    return joined(problem.slopes(s).T + problem.lam * w, gradient[..., -1]), gradient

@@ -12,17 +12,17 @@ from edulin.kernels.scan import scan
 from edulin.loop import Update
 from edulin.problem import Problem
 from edulin.training import budgets, fast
-from edulin.training.diagnosis import separable_if_quick
 from edulin.training.orders import Visits
 from edulin.training.record import LogWriter, Record
 from edulin.training.run import Run
 from edulin.training.schedules import Constant
+from edulin.training.separability import separable_if_quick
 
 
 def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     """`advance` is told of the updates as they are made."""
     problem, order, n = run.problem, run.order, run.order.n
-    budget, most_visits = run.most_steps, run.most_visits
+    budget, most_visits = budgets.steps_in_any_case(run.settings, order), run.most_visits
     visits, log = Visits(order, run.seed), LogWriter(run.start)
     compiled_loop = fast.when_it_pays(run)
     from_the_top = order.name == "first"  # after each update, begin again at row 0
@@ -45,8 +45,10 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
             log.add((w, b), count, **updates)
             last_news = int(updates["visits"][-1]) + 1
             advance(count)
-            _require_an_end(run, done, log.steps)
-        seen = last_news if from_the_top and count else stop
+            _require_an_end(run, min(budget, most_visits), done, log.steps)
+        seen = last_news if count == most else stop
+        if log.steps == budget:
+            budget = run.most_steps  # which may be more, but takes some work to find out
 
         # After n visits without a mistake, see whether any is left.
         if seen - last_news >= n:
@@ -110,9 +112,8 @@ def separates(problem: Problem, ties: Ties, w: Array, b: Any) -> Any:
     return ~pulls.any(axis=(0, -1)[: problem.y.ndim])
 
 
-def _require_an_end(run: Run, before: int, steps: int) -> None:
+def _require_an_end(run: Run, budget: int, before: int, steps: int) -> None:
     """A budget too large to record is fine only if the perceptron separates the data."""
-    budget = min(run.most_steps, run.most_visits)
     if budget <= budgets.MOST_STEPS:
         return
     if before <= 10_000 < steps and separable_if_quick(run.problem) is False:

@@ -11,6 +11,7 @@ import numpy as np
 
 from edulin import rules
 from edulin.data.arrays import Array, Matrix, dense, is_sparse, squared_lengths
+from edulin.data.correlation import are_evenly_spread, are_uncorrelated
 from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, standardized
 from edulin.data.whitening import can_whiten, full_or_huge, partly_whitened, whitened
@@ -33,17 +34,20 @@ def with_picks(given: Settings, data: Data) -> Settings:
     if data.schema.kernel:  # with no penalty, a kernel would fit the noise exactly
         picks["lam"] = _usual_penalty(data)
     else:
-        picks["precondition"] = True
         if given.lam is None and not has_unit_rows(data.X):
             picks["standardize"] = True
+        standardize = picks.get("standardize") if given.standardize is None else given.standardize
+        is_enough = standardize and data.has_bias and data.row_weights is None
+        picks["precondition"] = not (is_enough and _is_white_once_standardized(data.X))
         if given.rule.margin:
-            standardize = (
-                picks.get("standardize") if given.standardize is None else given.standardize
-            )
             picks["lam"] = _svm_penalty(data, bool(standardize))
     open_to_pick = (name for name in given.method.options if getattr(given, name) is None)
     picks = {name: picks[name] for name in open_to_pick if name in picks}
     return replace(given, **picks, picked=given.picked | set(picks))  # type: ignore[arg-type]
+
+
+def _is_white_once_standardized(X: Matrix) -> bool:
+    return are_uncorrelated(X) and are_evenly_spread(X)
 
 
 def has_unit_rows(X: Matrix) -> bool:
@@ -107,12 +111,11 @@ def preconditioned(space: Space, rule: Rule, data: Data, start: Array) -> Space:
 
 
 def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Space:
-    white = whitened(space, data.has_bias, _curvature(rule), data.row_weights, start)
     if not rule.classifies or data.X.size >= HUGE:
-        return white
+        return whitened(space, data.has_bias, _curvature(rule), data.row_weights, start)
     # A row far on its own side does not bend J, however far out it lies. So it counts for less.
     logistic = Problem(
-        smooth_rule(rule), white.X, data.y, white.lam, data.has_bias, row_weights=data.row_weights
+        smooth_rule(rule), space.X, data.y, space.lam, data.has_bias, row_weights=data.row_weights
     )
     w, b = best_weights(logistic, precision=1e-7 if is_quick(logistic) else 1e-2)
     margins = logistic.margins(logistic.scores(w, b))
@@ -124,8 +127,6 @@ def looks_at_y(settings: Settings, data: Data) -> bool:
     """Would other targets for the same X get other picks or coordinates?"""
     if isinstance(settings.sample_weight, str) and "lr" in settings.picked:
         return True
-    if settings.steps_on_mistakes and "max_iter" in settings.picked:  # less, if it is hopeless
-        return 10 * len(data.y) > settings.method.default_steps
     if data.X.size >= HUGE:
         return False
     picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
@@ -147,7 +148,7 @@ def row_lengths(problem: Problem) -> Array:
 
 def pick_schedule(problem: Problem, order: Order, budget: int | None) -> Schedule:
     if order.uses_all_rows:
-        return Searched()
+        return Searched(100 if is_quick(problem) else 10)  # where steps are slow, look sooner
     # A row's step moves its own score by lr·pull·‖x‖², so it does not overshoot while lr is under
     # 1/(curvature·‖x‖²). A whitened row has ‖x‖² ≤ n unless it is an outlier that counts for less.
     lengths = row_lengths(problem)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin.data.advice import Message, option
-from edulin.data.arrays import Array, Weights, column_peaks, is_sparse, row_size
+from edulin.data.arrays import Array, Products, Weights, column_peaks, is_sparse, row_size
 from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, mostly_nonzero, standardized
 from edulin.data.ties import Ties
@@ -19,6 +19,7 @@ from edulin.training import budgets, picks
 from edulin.training.budgets import given_steps, with_budget
 from edulin.training.orders import Order, order_of
 from edulin.training.schedules import Falling, Pegasos, Schedule, schedule_of
+from edulin.training.separability import is_hopeless
 from edulin.training.settings import Settings
 
 
@@ -44,7 +45,9 @@ class Run:
 
     @cached_property
     def most_steps(self) -> int:
-        return budgets.most_steps(self.settings, self.order)
+        most = budgets.most_steps(self.settings, self.order)
+        least = budgets.steps_in_any_case(self.settings, self.order)
+        return least if least < most and is_hopeless(self.problem) else most
 
     @cached_property
     def most_visits(self) -> int:
@@ -131,7 +134,7 @@ def prepare(given: Settings, data: Data) -> Run:
     unset = {name: value for name, value in plain.items() if getattr(settings, name) is None}
     settings = replace(settings, **chosen, **unset, picked=settings.picked | set(chosen))
     schedule = schedule_of(lr)
-    settings = with_budget(settings, order, schedule, problem)
+    settings = with_budget(settings, order, schedule)
     return Run(
         settings, data, space, problem, Optimum(problem), order, schedule, space.forward(*start)
     )
@@ -139,7 +142,8 @@ def prepare(given: Settings, data: Data) -> Run:
 
 def problem_of(rule: Rule, data: Data, space: Space) -> Problem:
     gram = space.X if data.schema.kernel else None
-    return Problem(rule, space.X, data.y, space.lam, data.has_bias, gram, data.row_weights)
+    problem = Problem(rule, space.X, data.y, space.lam, data.has_bias, gram, data.row_weights)
+    return replace(problem, products=data.products if space.X is data.X else Products(space.X))
 
 
 def _with_rate(given: Settings, data: Data) -> Settings:

@@ -107,7 +107,10 @@ class Falling(Schedule):
 class Searched(Schedule):
     """No formula of t: a line search finds each step's rate."""
 
-    steps: int = 100
+    steps: int
+
+    def near(self, done: int) -> float:
+        return 0.002 * max(done / 100, 1)
 
     def __str__(self) -> str:
         return "searched at each step"

@@ -44,7 +44,7 @@ def _problem(settings: Settings, data: Data) -> Problem:
             Message("A kernel has no weights for l1 to act on. Use ", option("lam"), ".")
         )
     problem = problem_of(settings.rule, data, Space(data.X, settings.lam or 0.0))
-    return replace(problem, l1=settings.l1 or 0.0, products=data.products)
+    return replace(problem, l1=settings.l1 or 0.0)
 
 
 @np.errstate(all="ignore")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array, Weights
+from edulin.solvers.optimum import is_quick
 from edulin.training import budgets
 from edulin.training.picks import HUGE
 from edulin.training.run import Run
@@ -37,10 +38,9 @@ def reason_to_stop(run: Run, before: Weights, w: Array, b: Any, steps: int) -> s
 
 def is_near(run: Run, w: Array, b: Any, steps: int) -> bool:
     """Near the optimum, and no worse than the start, unless the start is the optimum."""
-    n, d = run.problem.X.shape  # with more weights than rows, getting nearer only fits the noise
-    is_huge = run.problem.X.size >= HUGE
-    near = furthest(run) if d > n or is_huge else min(run.schedule.near(steps), furthest(run))
-    scale, J = run.optimum.scale, run.problem.objective(w, b)
+    near = min(_nearness(run, steps), furthest(run))
+    s = run.problem.scores(w, b)
+    scale, J = run.optimum.scale, run.problem.objective(w, b, s)
     if run.problem.rule.classifies:  # where there is little to learn, small scores decide the signs
         scale = np.clip(4 * (scale - J), scale / 20, scale)
     enough, rise = near * scale, J - run.problem.objective(*run.start)
@@ -48,10 +48,25 @@ def is_near(run: Run, w: Array, b: Any, steps: int) -> bool:
         return False
     # On data that a line barely separates, J creeps on towards 0 long after the score is final.
     settles = near == furthest(run) and run.problem.rule.classifies and not run.settings.lam
-    settles = settles and run.problem.row_weights is None
-    if settles and run.problem.error_rate(run.problem.scores(w, b)) <= 0.02:
+    if settles and run.problem.row_weights is None and run.problem.error_rate(s) <= 0.02:
         return True
     return run.optimum.distance(w, b, enough) <= enough
+
+
+def _nearness(run: Run, steps: int) -> float:
+    """How near is near, as a share of the J of knowing nothing."""
+    n, d = run.problem.X.shape
+    if run.problem.X.size >= HUGE and not run.order.uses_all_rows:
+        return furthest(run)
+    if d <= n and is_quick(run.problem):
+        return run.schedule.near(steps)
+    return max(run.schedule.near(steps), d / (2 * n))  # this last part of J only fits the noise
+
+
+def reason_when_flat(run: Run, w: Array, b: Any, steps: int) -> str:
+    """A line search stops where J is flat, which need not be at its least."""
+    is_short = seeks_optimum(run) and not is_near(run, w, b, steps)
+    return "budget" if is_short or run.settings.target_loss is not None else "tolerance"
 
 
 def furthest(run: Run) -> float:
