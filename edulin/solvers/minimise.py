@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from edulin.solvers.newton import hessian_at
 from edulin.data.arrays import Array, Weights, dense, is_sparse
 from edulin.data.space import Space, centred
 from edulin.problem import Problem
@@ -48,9 +49,7 @@ class Descent:
 
     def until(self, precision: float) -> Iterator[Step]:
         """The steps, until they promise to lower J by less than this."""
-        recent: deque[float] = deque(
-            maxlen=1 if self.by_newton else 3
-        )  # L-BFGS's promises are rough
+        recent = deque[float](maxlen=1 if self.by_newton else 3)  # L-BFGS's promises are rough
         for step in self.steps():
             yield step
             recent.append(step.decrement)
@@ -60,9 +59,8 @@ class Descent:
 
 def descent_for(problem: Problem, start: Weights | None = None, is_exact: bool = True) -> Descent:
     w, b = start or problem.zeros()
-    if problem.l1 or not suits_newton(
-        problem, is_exact
-    ):  # l1 is on the weights as they are, so only centre
+    if problem.l1 or not suits_newton(problem, is_exact):
+        # Only centre: l1 is on the weights as they are, and L-BFGS rescales them itself.
         problem = problem.without_idle_rows()
         space = Space(problem.X, problem.lam)
         space = centred(space) if problem.has_bias else space
@@ -70,7 +68,7 @@ def descent_for(problem: Problem, start: Weights | None = None, is_exact: bool =
             replace(problem, X=space.X), space, space.forward(w, b), by_newton=bool(problem.l1)
         )
     problem = replace(problem, X=dense(problem.X))
-    if problem.is_penalised and not (w.any() or np.count_nonzero(b)):
+    if (problem.is_penalised or not is_exact) and not (w.any() or np.count_nonzero(b)):
         w, b = _from_a_sample(problem)
     problem, space, H = well_conditioned(problem, (w, b))
     return Descent(problem, space, space.forward(w, b), True, H)
@@ -82,8 +80,10 @@ def _from_a_sample(problem: Problem) -> Weights:
     if n < 20_000 or n < 500 * d or problem.row_weights is not None:
         return zeros
     rows = np.linspace(0, n - 1, n // 12).astype(np.intp)
-    descent = descent_for(replace(problem, X=problem.X[rows], y=problem.y[rows]))
+    sample = replace(problem, X=problem.X[rows], y=problem.y[rows])
+    descent = descent_for(sample, is_exact=False)
     *_, last = descent.until(1e-3)
-    w, b = descent.space.back(last.w, last.b)
+    # Its Hessian is good enough for one step on all the rows.
+    step = next(newton(problem, *descent.space.back(last.w, last.b), hessian_at(sample, last.s)))
     # The sample may have missed an outlier that these weights put far on the wrong side.
-    return (w, b) if problem.margins(problem.scores(w, b)).min() > -15 else zeros
+    return (step.w, step.b) if problem.margins(step.s).min() > -15 else zeros

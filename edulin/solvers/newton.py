@@ -25,13 +25,17 @@ class Step(NamedTuple):
 
 
 def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterator[Step]:
-    """The steps from (w, b), until they are lost in rounding. H is the Hessian there, if known."""
+    """The steps from (w, b), until they are lost in rounding. H is the Hessian there, if known.
+
+    On large data, a Hessian is kept until the scores have moved some way, and the steps stop at
+    about eight digits.
+    """
     theta, s, drift = joined(w, b), problem.scores(w, b), 0.0
     J: float | None = None
-    patience = 0.7 if problem.X.size > 1e6 else 1e-6  # keep a Hessian until the scores move so far
+    patience, least = (0.7, 1e-12) if problem.X.size > 1e6 else (1e-6, 0.0)
     for _ in range(MOST_STEPS):
         if H is None or drift > patience:
-            H, drift = _hessian_at(problem, s), 0.0
+            H, drift = hessian_at(problem, s), 0.0
         gradient = joined(*problem.gradient(*apart(theta), s))
         direction = -solve(H, gradient.ravel()).reshape(theta.shape)
         moves, decrement = problem.scores(*apart(direction)), -float(np.vdot(direction, gradient))
@@ -43,11 +47,11 @@ def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterat
             J = None
         theta, s, drift = theta + rate * direction, s + rate * moves, drift + rate * furthest
         yield Step(*apart(theta), s, rate, moves, decrement)
-        if furthest * drift < 1e-11 or decrement < (1e-20 if problem.X.size > 1e6 else 1e-30):
+        if furthest * drift < 1e-11 or decrement < (least if furthest < 1e-3 else 0) + 1e-30:
             return
 
 
-def _hessian_at(problem: Problem, s: Array) -> Array:
+def hessian_at(problem: Problem, s: Array) -> Array:
     rule: Any = problem.rule
     if rule.many_classes:
         return softmax_hessian(problem, rule.probability(s))
