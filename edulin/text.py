@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from itertools import chain, islice, pairwise, repeat
-from typing import Any, Self
+from itertools import count, islice, pairwise, repeat
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +22,7 @@ __all__ = ["BagOfWords", "load_topics", "tokenize", "top_words"]
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _NOT_HAN, _PIECE = re.compile(f"[^{_HAN}\\s]+"), re.compile(f"([{_HAN}]+)|([^\\W{_HAN}]+|\\S)")
+_ASCII_PIECE = re.compile(r"\w+|\S")
 
 
 def tokenize(text: str) -> list[str]:
@@ -43,10 +44,27 @@ def is_segmented(texts: Sequence[str]) -> bool:
 
 def _pieces(text: str) -> list[str]:
     """Words and punctuation marks; and of Chinese, the characters and their pairs."""
+    if text.isascii():
+        return _ASCII_PIECE.findall(text)
     tokens = []
     for run, other in _PIECE.findall(text.replace("’", "'")):
         tokens += [other] if other else [*run, *map("".join, pairwise(run))]
     return tokens
+
+
+class _Numbered(NamedTuple):
+    words: list[str]  # each one once
+    numbers: Array  # for each word of each text in turn, its place among those
+    lengths: list[int]  # of the texts
+
+
+def _numbered(texts: Iterable[list[str]]) -> _Numbered:
+    number_of = defaultdict[str, int](count().__next__)  # a new word gets the next number
+    numbers, lengths = list[int](), []
+    for words in texts:
+        numbers += map(number_of.__getitem__, words)
+        lengths.append(len(words))
+    return _Numbered(list(number_of), np.array(numbers, np.intp), lengths)
 
 
 class BagOfWords(FeatureMap):
@@ -94,28 +112,25 @@ class BagOfWords(FeatureMap):
         self.idf: Array = np.empty(0)
 
     def unfitted(self) -> Self:
-        return copy(
-            self
-        )  # fitting replaces all that was learned, and stop words are read only once
+        """Fitting replaces all that was learned, and stop words are read only once."""
+        return copy(self)
 
     def fit_transform(self, X: Iterable[str], y: object = None, *, names: Names = None) -> Matrix:
         """Learn the words from these texts, and give their matrix."""
         texts = _read_texts(X)
         self.segmented = is_segmented(texts)
-        tokens = self._tokens(texts)
-        uses = Counter(chain.from_iterable(tokens))
+        found = _numbered(self._tokens(texts))
+        uses = zip(found.words, np.bincount(found.numbers).tolist(), strict=True)
         words = [
-            w
-            for w, n in uses.items()
-            if n >= self.min_count and w.strip() and w not in self.stop_words
+            w for w, n in uses if n >= self.min_count and w.strip() and w not in self.stop_words
         ]
         if not words:
             raise ValueError(
                 "No word is left. Give more texts, fewer stop_words or a lower min_count."
             )
         self.use_words(sorted(words))
-        counts = self._counts(tokens)
-        self.idf = 1 + np.log((1 + len(tokens)) / (1 + np.bincount(counts.indices)))
+        counts = self._counts(found)
+        self.idf = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))
         return self._weighted(counts)
 
     def use_words(self, words: list[str]) -> None:
@@ -128,18 +143,18 @@ class BagOfWords(FeatureMap):
             raise ValueError("There are no words yet. Call fit on the training texts first.")
         tokens = self._tokens(_read_texts(X))
         if self.segmented and not self.tokenizer:
-            tokens = [self._known_words(own[0]) if len(own) == 1 else own for own in tokens]
-        return self._weighted(self._counts(tokens))
+            tokens = (self._known_words(own[0]) if len(own) == 1 else own for own in tokens)
+        return self._weighted(self._counts(_numbered(tokens)))
 
-    def _tokens(self, texts: list[str]) -> list[list[str]]:
+    def _tokens(self, texts: list[str]) -> Iterator[list[str]]:
         if self.tokenizer:
-            return [list(self.tokenizer(text)) for text in texts]
+            return map(list, map(self.tokenizer, texts))
         if self.segmented:
-            return [text.lower().split() for text in texts]
+            return (text.lower().split() for text in texts)
         # With no spaces to go by, a stop word of several characters is cut out of the text itself.
         long = [word for word in self.stop_words if len(word) > 1 and not _NOT_HAN.search(word)]
-        stops = re.compile("|".join(map(re.escape, sorted(long, key=len, reverse=True))) or "(?!)")
-        return [_pieces(stops.sub(" ", text.lower())) for text in texts]
+        stops = re.compile("|".join(map(re.escape, sorted(long, key=len, reverse=True))))
+        return (_pieces(stops.sub(" ", text.lower()) if long else text.lower()) for text in texts)
 
     def _known_words(self, text: str) -> list[str]:
         """A new text with no spaces, cut into the longest words that the training texts had."""
@@ -150,14 +165,13 @@ class BagOfWords(FeatureMap):
             at += len(words[-1])
         return [text] if text in self.vocabulary or text.isascii() else words
 
-    def _counts(self, tokens: list[list[str]]) -> Matrix:
-        columns = np.fromiter(
-            map(self.vocabulary.get, chain.from_iterable(tokens), repeat(-1)), np.int32
-        )
-        rows = np.repeat(np.arange(len(tokens), dtype=np.int32), list(map(len, tokens)))
+    def _counts(self, found: _Numbered) -> Matrix:
+        column_of = np.fromiter(map(self.vocabulary.get, found.words, repeat(-1)), np.int32)
+        columns, texts = column_of[found.numbers], len(found.lengths)
+        rows = np.repeat(np.arange(texts, dtype=np.int32), found.lengths)
         known = columns >= 0
         entries = np.ones(known.sum()), (rows[known], columns[known])
-        return require("scipy.sparse", "text").csr_matrix(entries, (len(tokens), len(self.words)))
+        return require("scipy.sparse", "text").csr_matrix(entries, (texts, len(self.words)))
 
     def _weighted(self, X: Matrix) -> Matrix:
         if self.weighting == "binary":

@@ -45,8 +45,9 @@ def total_length(X: Matrix) -> float:
 
 def squared_lengths(X: Matrix) -> Array:
     """‖x‖² for each row."""
-    squares = X.multiply(X).sum(axis=1) if is_sparse(X) else np.einsum("ij,ij->i", X, X)
-    return np.ravel(squares)
+    if not is_sparse(X):
+        return np.asarray(np.einsum("ij,ij->i", X, X))
+    return np.asarray(type(X)((X.data**2, X.indices, X.indptr), X.shape) @ np.ones(X.shape[1]))
 
 
 def column_peaks(X: Matrix) -> Array:

@@ -281,4 +281,4 @@ def _columns(rows: list[Row], width: int) -> list[tuple[str, ...]]:
                 f"line {number} has {len(cells)} column(s) where others have {usual}. Give it a "
                 "topic and a text; a text can hold the delimiter only in quotes."
             )
-    return list(zip(*(cells for _, cells in rows), strict=False))[:usual]
+    return [tuple([cells[j] for _, cells in rows]) for j in range(usual)]

@@ -98,9 +98,8 @@ def _leap(
     """The next row that may be a mistake."""
     while at < len(y):
         s, targets = products(at, at + reach)(w.T) + b, y[at : at + reach]
-        pulls = pull(
-            s - error * targets_in(targets), targets
-        )  # as if the rounding were against each row
+        worst = s - error * targets_in(targets)  # as if the rounding were against each row
+        pulls = pull(worst, targets)
         if len(suspects := pulls.nonzero()[0]):
             return at + int(suspects[0])
         at, reach = at + reach, 2 * reach

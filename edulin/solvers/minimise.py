@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edulin.solvers.newton import hessian_at
 from edulin.data.arrays import Array, Weights, dense, is_sparse
 from edulin.data.space import Space, centred
 from edulin.problem import Problem
 from edulin.solvers.lasso import proximal_newton
 from edulin.solvers.lbfgs import lbfgs
 from edulin.solvers.linear import well_conditioned
-from edulin.solvers.newton import Step, newton
+from edulin.solvers.newton import Step, hessian_at, newton
 
 MOST_UNKNOWNS = 4000  # of a Newton step, whose work grows as their cube
 MOST_CELLS = 10_000_000  # of sparse X that is made dense

@@ -59,10 +59,8 @@ def most_visits(settings: Settings, order: Order) -> int:
         return len(order.given)
     if settings.epochs is not None:
         return min(settings.epochs * order.n, ENDLESS)
-    if "max_iter" in settings.picked:
-        return max(
-            10**7, 1000 * order.n
-        )  # two rows that contradict can cost a pass for each update
+    if "max_iter" in settings.picked:  # two rows that contradict can cost a pass for each update
+        return max(10**7, 1000 * order.n)
     return ENDLESS
 
 

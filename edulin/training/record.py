@@ -28,9 +28,7 @@ class Log:
     checkpoints: dict[int, Weights]  # by step, in order, with the first and the last
     rows: Array = field(default_factory=lambda: np.zeros(0, np.intp))  # of all the steps in turn
     pulls: Array = field(default_factory=lambda: np.zeros(0))  # where a step has one row
-    visits: Array = field(
-        default_factory=lambda: np.zeros(0, np.int64)
-    )  # the visit at which each of a perceptron's steps came
+    visits: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # of a perceptron's steps
     again: Descent | None = None  # a solver's steps have no log, and are taken again from the start
 
 

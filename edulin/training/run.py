@@ -103,7 +103,7 @@ class Run:
         """Enough steps to make a stretch's fixed cost small, and few enough to keep it small."""
         size, d = row_size(self.problem.X), self.problem.X.shape[1]
         if self.order.is_one_row:  # each stretch copies w, so it must be long where w is large
-            return max(min(8192, 2**17 // size), 64, d // size)
+            return max(min(8192, 2**17 // size), 64, 4 * d // size)
         return max(
             1, min(256, 2**24 // (size * self.order.batch_size)), d // size // self.order.batch_size
         )
