@@ -112,7 +112,7 @@ def _newton(run: Run, before: Weights, after: Weights, rate: float) -> list[str]
         y=run.data.y,
         lam=run.settings.lam,
         row_weights=run.data.row_weights,
-    )  # in the units of X
+    )
     before, after = run.space.back(*before), run.space.back(*after)
     old, new = joined(*before), joined(*after)
     old_J, new_J = figure(problem.objective(*before)), figure(problem.objective(*after))

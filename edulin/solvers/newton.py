@@ -28,11 +28,11 @@ def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterat
     """The steps from (w, b), until they are lost in rounding. H is the Hessian there, if known.
 
     On large data, a Hessian is kept until the scores have moved some way, and the steps stop at
-    about eight digits.
+    about ten digits.
     """
     theta, s, drift = joined(w, b), problem.scores(w, b), 0.0
     J: float | None = None
-    patience, least = (0.7, 1e-12) if problem.X.size > 1e6 else (1e-6, 0.0)
+    patience, least = (0.7, 1e-15) if problem.X.size > 1e6 else (1e-6, 0.0)
     for _ in range(MOST_STEPS):
         if H is None or drift > patience:
             H, drift = hessian_at(problem, s), 0.0
