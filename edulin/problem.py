@@ -30,6 +30,7 @@ class Problem:
     row_weights: Array | None = None  # c, for J = mean(c·loss) + ...
     l1: float = 0.0  # adds l1·‖w‖₁ to J
     products: Products | None = None  # of X's columns, where many problems share them
+    is_white: bool = False  # whether X's columns are already mixed and scaled to suit descent
 
     @property
     def is_dual(self) -> bool:
@@ -51,8 +52,9 @@ class Problem:
 
     def scores(self, w: Array, b: Any) -> Array:
         if w.ndim == 3:
-            products = w.reshape(w.shape[0] * w.shape[1], w.shape[2]) @ self.X.T
-            return np.asarray(products.T.reshape(self.X.shape[0], *w.shape[:2]) + b)
+            models, classes, d = w.shape
+            in_a_row = self.scores(w.reshape(models * classes, d), np.ravel(b))
+            return in_a_row.reshape(self.X.shape[0], models, classes)
         s: Array = (w @ self.X.T).T
         s += b
         return s
@@ -72,10 +74,10 @@ class Problem:
                 s[..., close] = ties.exact_scores(self.X, w[close], np.asarray(b)[close])
             return s
         near_top = s >= s.max(axis=-1, keepdims=True) - (error + 2 * ties.ROUNDING * abs(b)).max()
-        close = near_top.sum(axis=-1) > 1
-        for model in np.ndindex(w.shape[:-2]):
-            if len(rows := np.flatnonzero(close[:, *model])):
-                s[rows, *model] = ties.exact_class_scores(self.X[rows], w[model], b[model])
+        close = near_top.sum(axis=-1, dtype=np.uint32) > 1
+        for model in map(tuple, np.argwhere(close.any(axis=0))):
+            rows = np.flatnonzero(close[:, *model])
+            s[rows, *model] = ties.exact_class_scores(self.X[rows], w[model], b[model])
         return s
 
     def targets(self, s: Array) -> Array:
@@ -138,14 +140,20 @@ class Problem:
             raise ValueError(
                 "An error rate compares signs, so regression needs y = -1 or +1. Use loss or score."
             )
-        wrong = class_numbers_of(s, self.rule) != class_numbers_of(self.targets(s), self.rule)
-        return wrong.sum(axis=0, dtype=np.uint32) / len(s)
+        return self._is_wrong(s).sum(axis=0, dtype=np.uint32) / len(s)
+
+    def _is_wrong(self, s: Array) -> Array:
+        return np.not_equal(class_numbers_of(s, self.rule).T, self._true_classes).T
+
+    @cached_property
+    def _true_classes(self) -> Array:
+        return class_numbers_of(self.y, self.rule)
 
     def score(self, s: Array) -> Any:
         """Accuracy or R². For a constant y, R² is 1 if exact and else 0."""
-        y = self.targets(s)
         if self.rule.classifies:
-            return (class_numbers_of(s, self.rule) == class_numbers_of(y, self.rule)).mean(axis=0)
+            return (~self._is_wrong(s)).mean(axis=0)
+        y = self.targets(s)
         missed, spread = ((y - s) ** 2).mean(axis=0), (y - y[0]).var()
         return 1 - missed / spread if spread else (missed <= 1e-24 * self.y[0] ** 2) * 1.0
 
@@ -153,5 +161,8 @@ class Problem:
 def class_numbers_of(s: Array, rule: Rule) -> Array:
     """Which class the scores predict: for two, False for −1 and True for +1."""
     if rule.many_classes:
-        return np.asarray(s.argmax(axis=-1))
+        # s.argmax(axis=-1), which is ten times as slow where the classes are few.
+        is_highest, classes = ~(s < s.max(axis=-1, keepdims=True)), s.shape[-1]
+        from_the_end = np.arange(classes, 0, -1, dtype=np.min_scalar_type(classes))
+        return np.asarray(classes - (is_highest * from_the_end).max(axis=-1))
     return s >= 0 if rule.zero_is_positive else s > 0

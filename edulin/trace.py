@@ -14,6 +14,7 @@ from edulin.model import Model
 from edulin.problem import Problem
 from edulin.show import explain, layout, summary
 from edulin.training.curves import Curve, mean_weights, objectives
+from edulin.training.pocket import step_with_fewest_errors
 from edulin.training.record import Record
 
 CONVERGED = ("separated", "tolerance", "target_loss")
@@ -131,7 +132,7 @@ class Trace(layout.Shown, Model):
 
     def pocket(self) -> Model:
         """The first model of the run with the fewest training errors."""
-        return self.at(int(self.error_rates.argmin()))
+        return self.at(step_with_fewest_errors(self.record, self.training))
 
     def averaged(self) -> Model:
         """The mean of the weights after each visit (or step, where a step has many rows)."""

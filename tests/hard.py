@@ -17,10 +17,10 @@ COLUMNS = {  # from standard normal columns A: the raw X, and what the target de
 }
 
 
-def problem(seed, classes=True):
+def problem(seed, classes=True, shape=None):
     """X and y to train on, and 4,000 more rows to test on."""
     rng = np.random.default_rng(seed)
-    n, d = rng.choice([300, 1500]), rng.choice([2, 6, 25])
+    n, d = shape or (rng.choice([300, 1500]), rng.choice([2, 6, 25]))
     X, causes = list(COLUMNS.values())[seed % len(COLUMNS)](rng.normal(size=(n + 4000, d)), rng)
     y = causes @ (rng.normal(size=d) / np.arange(1, d + 1)) + 0.4 * rng.normal(size=len(X))
     y = y > np.median(y) if classes else 100 + y

@@ -134,21 +134,8 @@ import sys, edulin
 X, y = edulin.datasets.two_clouds(seed=0)
 for train in edulin.train_perceptron, edulin.train_svm, edulin.train_logistic_sgd:
     train(X, y), edulin.repeat(train, X, y, 20)
+X, y = edulin.datasets.separable(400, seed=0)
+edulin.train_perceptron([*X, X[0]], [*y, -y[0]])  # over a million visits, but few are mistakes
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-W", "ignore", "-c", code], check=True)
-
-
-def test_a_hopeless_perceptron_keeps_a_small_budget():
-    X, y = noisy(20_000, 3)
-    with pytest.warns(edulin.ConvergenceWarning, match="No line separates.*pocket"):
-        assert edulin.train_perceptron(X, y).steps == 10_000
-    X, y = edulin.datasets.separable(20_000, 3, seed=0)
-    assert edulin.train_perceptron(X, y).settings["max_iter"] == 200_000
-
-
-def test_one_hopeless_class_does_not_cut_the_others_budget():
-    X, y = edulin.datasets.separable(2000, seed=0)
-    kinds = np.where(y > 0, 2, np.arange(2000) % 2)
-    traces = edulin.one_vs_rest(edulin.train_perceptron, X, kinds, seed=0).traces
-    assert [traces[k].settings["max_iter"] for k in range(3)] == [10_000, 10_000, 20_000]

@@ -75,13 +75,15 @@ def whitened(
         directions = axes.T / np.sqrt(spreads**2 + penalty)  # penalised weights are sums of rows
     else:
         directions = _directions(rows, penalty, space.noise)
-    count = directions.shape[1]
-    if start is not None and start.any() and count < rows.shape[1]:
+    moving = directions  # those that change a score
+    if start is not None and start.any() and directions.shape[1] < rows.shape[1]:
         directions = _with_start(directions, space.forward(start, 0.0)[0], penalty)
-    lam, turn = np.zeros(()), np.eye(directions.shape[1])
-    if np.any(space.lam):  # turn the directions until the penalty is again a sum of squares
-        lam, turn = np.linalg.eigh(directions.T * space.lam @ directions)
-    X = space.X @ (directions[:, :count] @ turn[:count])  # the start's own changes no score
+        moving = np.pad(moving, [(0, 0), (0, directions.shape[1] - moving.shape[1])])
+    if not np.any(space.lam):
+        return space.after(Basis(directions), X=space.X @ moving, lam=0.0, noise=0.0)
+    # Turn the directions until the penalty is again a weighted sum of squares.
+    lam, turn = np.linalg.eigh(directions.T * space.lam @ directions)
+    X = space.X @ (moving @ turn)
     return space.after(Basis(directions @ turn), X=X, lam=np.maximum(lam, 0), noise=0.0)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from edulin.data.arrays import Array, Weights
 from edulin.problem import Problem
 from edulin.solvers import svm
+from edulin.solvers.linear import apart
 
 MOST_PIVOTS = 600  # with a higher rank, factoring G at once is quicker than column by column
 
@@ -35,13 +36,20 @@ class Primal(NamedTuple):
 
 
 def primal_of(problem: Problem) -> Primal:
+    G = problem.X
+    return of_low_rank(problem) or Primal(
+        replace(problem, X=_cholesky(G), gram=None), np.arange(len(G))
+    )
+
+
+def of_low_rank(problem: Problem) -> Primal | None:
     """By Cholesky's method, always on the row that is least explained so far, until all are."""
     G, n = problem.X, len(problem.X)
     left, F, pivots = G.diagonal().copy(), np.zeros((min(n, MOST_PIVOTS), n)), list[int]()
-    rounding = 1e-14 * n**0.5 * left.max()
+    rounding = _rounding(G)
     while left[i := int(left.argmax())] > rounding:
         if (k := len(pivots)) == len(F):
-            return Primal(replace(problem, X=_cholesky(G, rounding), gram=None), np.arange(n))
+            return None
         F[k] = (G[i] - F[:k, i] @ F[:k]) / np.sqrt(left[i])
         left -= F[k] ** 2
         left[i] = 0
@@ -50,9 +58,13 @@ def primal_of(problem: Problem) -> Primal:
     return Primal(replace(problem, X=F, gram=None), np.array(pivots, np.intp))
 
 
-def _cholesky(G: Array, rounding: float) -> Array:
+def _rounding(G: Array) -> float:
+    return float(1e-14 * len(G) ** 0.5 * G.diagonal().max())
+
+
+def _cholesky(G: Array) -> Array:
     G = G.copy()
-    G.flat[:: len(G) + 1] += 10 * rounding
+    G.flat[:: len(G) + 1] += 10 * _rounding(G)
     try:
         return np.linalg.cholesky(G)
     except np.linalg.LinAlgError:
@@ -60,6 +72,26 @@ def _cholesky(G: Array, rounding: float) -> Array:
             "This function is no kernel: its Gram matrix has a negative eigenvalue. "
             'Use a kernel such as Kernel("rbf").'
         ) from None
+
+
+def dual_ridge(problem: Problem, G: Array) -> Weights:
+    """Least squares with a penalty, from the rows' Gram matrix G. Gives α and b, where w = Σ α·x.
+
+    J's gradient is 0 where n·lam·α = c·(y − G·α − b) in each row, and with a bias Σα = 0.
+    """
+    n = len(G)
+    system = np.pad(problem.weighted(G), [0, 1])
+    system[range(n), range(n)] += n * problem.lam
+    if problem.has_bias:
+        system[:n, n], system[n, :n] = problem.weighted(np.ones(n)), 1
+    else:
+        system[n, n] = 1
+    return apart(np.linalg.solve(system, np.append(problem.weighted(problem.y), 0)))
+
+
+def suits_dual_ridge(problem: Problem, lengths: Array) -> bool:
+    """Is the penalty large enough beside these ‖x‖² for that system to lose few digits?"""
+    return bool(problem.weighted(lengths).mean() < 1e7 * problem.lam)
 
 
 def kernel_svm(problem: Problem) -> tuple[Weights, Array] | None:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array, is_sparse
-from edulin.data.correlation import are_uncorrelated
 from edulin.data.space import root_mean_squares
+from edulin.data.survey import are_uncorrelated
 from edulin.data.whitening import MOST_DIRECTIONS, directions_of_covariance
 from edulin.problem import Problem
 from edulin.solvers.linear import apart, joined
@@ -67,9 +67,10 @@ class Guess:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, X, (n, d) = problem, problem.X, problem.X.shape
-        self.means, self.curvature = np.ones(n) @ X / n * problem.has_bias, np.inf
+        is_off_centre = problem.has_bias and not problem.is_white
+        self.means, self.curvature = np.ones(n) @ X / n if is_off_centre else np.zeros(d), np.inf
         too_wide = d > min(n, MOST_DIRECTIONS * (1 if problem.is_penalised else 2))
-        self.is_diagonal = too_wide or are_uncorrelated(X)
+        self.is_diagonal = too_wide or problem.is_white or are_uncorrelated(X)
 
     @cached_property
     def covariance(self) -> Array:
@@ -78,7 +79,8 @@ class Guess:
             return np.asarray(
                 self.problem.column_products()[0] / n - np.outer(self.means, self.means)
             )
-        if X.shape[1] > n and not self.problem.is_penalised:  # so that we find the shortest weights
+        # Rescaling wide X would lead away from the shortest of the best weights.
+        if self.problem.is_white or (X.shape[1] > n and not self.problem.is_penalised):
             return np.ones(X.shape[1])
         if is_sparse(X):
             squares = np.bincount(X.indices, X.data**2, X.shape[1]) / n

@@ -9,11 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, Weights, dense, squared_lengths, total_length, with_column
 from edulin.data.space import Space, centred
 from edulin.problem import Problem
 from edulin.solvers.linear import solve, weighted_gram
 from edulin.solvers.newton import separating_line
+
+MOST_STEPS = 5000
 
 
 def hard_margin(problem: Problem) -> tuple[Weights, Array] | None:
@@ -62,15 +65,13 @@ def soft_margin(problem: Problem) -> tuple[Weights, Array]:
 
 def _interior_point(A: Array, penalised: Array, cost: Array) -> tuple[Array, Array, Array]:
     """θ, the slacks (t, ξ) and their dual variables (α, C − α), very near the optimum."""
-    theta, slacks, duals = (
-        np.zeros(A.shape[1]),
-        np.ones((2, len(A))),
-        np.array([cost / 2, cost / 2]),
-    )
-    slacks[1] = 2
-    for _ in range(200):
-        gap = np.vdot(slacks, duals)
-        if gap < 1e-15 * (penalised @ theta**2 / 2 + cost @ slacks[1]):
+    # A large C allows a large θ. Slacks that began far smaller would allow only tiny steps.
+    t = np.full(len(A), max(1.0, np.sqrt(cost.mean())))
+    theta, slacks, duals = np.zeros(A.shape[1]), np.array([t, t + 1]), np.array([cost, cost]) / 2
+    for step in range(MOST_STEPS):
+        gap, objective = np.vdot(slacks, duals), penalised @ theta**2 / 2 + cost @ slacks[1]
+        # Rounding may keep the gap from closing, so after many steps settle for fewer digits.
+        if gap < (1e-15 * objective if step < 200 else 1e-9 * objective + 1e-30 * cost.sum()):
             break
         moves = _newton_step(A, penalised, theta, slacks, duals, gap)
         if not all(np.isfinite(move).all() for move in moves):
@@ -81,6 +82,9 @@ def _interior_point(A: Array, penalised: Array, cost: Array) -> tuple[Array, Arr
             slacks + rate * moves[1],
             duals + rate * moves[2],
         )
+    else:
+        words = f"The SVM was not solved in {MOST_STEPS:,} steps. Raise "
+        raise ValueError(Message(words, option("lam"), ", or use fewer rows."))
     return theta, slacks, duals
 
 

@@ -65,7 +65,10 @@ def for_each(pieces: Iterable[Weights], problem: Problem, measure: Measure) -> A
     """Measure many models, a few at a time, and not again one that equals the one before it."""
     n, d = problem.X.shape
     # Few enough to stay in the cache, unless X is so wide that reading it again costs more.
-    at_once, results = max(2**16 // problem.y.size, min(d, 64, 2**22 // problem.y.size)), []
+    at_once, results = (
+        max(2**16 // problem.y.size, min(d // problem.y[0].size, 64, 2**22 // problem.y.size)),
+        [],
+    )
     for w, b in pieces:
         theta = joined(w, b).reshape(len(w), -1)
         new = np.append(True, (theta[1:] != theta[:-1]).any(axis=1))

@@ -20,7 +20,7 @@ DENSE_STEPS, SPARSE_STEPS = 1_000_000, 150_000
 
 
 def when_it_pays(run: Run) -> "Callable[[int], Compiled | None]":
-    """Gives the loop for the steps after that many visits, or None where numpy is to take them."""
+    """Gives the loop for the steps after that many, or None where numpy is to take them."""
     problem, settings = run.problem, run.settings
     if not run.order.is_one_row or problem.is_dual or np.ndim(problem.lam):
         return lambda done: None
@@ -42,6 +42,11 @@ def when_it_pays(run: Run) -> "Callable[[int], Compiled | None]":
         return compiled_for(problem)
 
     return lambda done: compiled() if max(done, planned) >= enough else None
+
+
+def perceptron_work(updates: int, visits: int) -> int:
+    """In steps of descent that take numpy as long. The scan passes quickly over right rows."""
+    return 3 * updates + visits // 25
 
 
 def stretch(run: Run) -> int:

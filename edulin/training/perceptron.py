@@ -30,7 +30,7 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
 
     while log.steps < budget and seen < most_visits:
         # Visit a stretch of rows.
-        compiled = None if from_the_top else compiled_loop(seen)
+        compiled = None if from_the_top else compiled_loop(fast.perceptron_work(log.steps, seen))
         length = fast.stretch(run) if compiled else min(2 * length, 4 * run.longest_stretch)
         stop = min(seen + (n if from_the_top else length), most_visits)
         rows = np.arange(stop - seen) if from_the_top else visits.rows(seen, stop)

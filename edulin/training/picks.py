@@ -11,9 +11,9 @@ import numpy as np
 
 from edulin import rules
 from edulin.data.arrays import Array, Matrix, dense, is_sparse, squared_lengths
-from edulin.data.correlation import are_evenly_spread, are_uncorrelated
 from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, standardized
+from edulin.data.survey import hides_detail
 from edulin.data.whitening import can_whiten, full_or_huge, partly_whitened, whitened
 from edulin.problem import Problem
 from edulin.rules import Rule
@@ -34,11 +34,10 @@ def with_picks(given: Settings, data: Data) -> Settings:
     if data.schema.kernel:  # with no penalty, a kernel would fit the noise exactly
         picks["lam"] = _usual_penalty(data)
     else:
+        picks["precondition"] = True
         if given.lam is None and not has_unit_rows(data.X):
             picks["standardize"] = True
         standardize = picks.get("standardize") if given.standardize is None else given.standardize
-        is_enough = standardize and data.has_bias and data.row_weights is None
-        picks["precondition"] = not (is_enough and _is_white_once_standardized(data.X))
         if given.rule.margin:
             picks["lam"] = _svm_penalty(data, bool(standardize))
     open_to_pick = (name for name in given.method.options if getattr(given, name) is None)
@@ -46,8 +45,13 @@ def with_picks(given: Settings, data: Data) -> Settings:
     return replace(given, **picks, picked=given.picked | set(picks))  # type: ignore[arg-type]
 
 
-def _is_white_once_standardized(X: Matrix) -> bool:
-    return are_uncorrelated(X) and are_evenly_spread(X)
+def _solves_first(X: Matrix) -> bool:
+    return bool(X.size < HUGE or (not is_sparse(X) and hides_detail(X)))
+
+
+def _precision(problem: Problem) -> float:
+    """Until a column's hidden detail comes into play, J falls so slowly that it looks flat."""
+    return 1e-7 if is_quick(problem) or hides_detail(problem.X) else 1e-3
 
 
 def has_unit_rows(X: Matrix) -> bool:
@@ -84,7 +88,7 @@ def _svm_penalty(data: Data, standardize: bool) -> float:
     """The usual penalty; but less if the weights must be large, as on correlated columns."""
     lam, X = _usual_penalty(data), dense_if_small(data.X)
     together = _columns_to_whiten(X)
-    if not together.any() or X.size >= HUGE:
+    if not together.any() or not _solves_first(X):
         return lam
     space = standardized(Space(X, 0.0), data.has_bias) if standardize else Space(X, 0.0)
     problem = Problem(
@@ -95,7 +99,7 @@ def _svm_penalty(data: Data, standardize: bool) -> float:
         data.has_bias,
         row_weights=data.row_weights,
     )
-    w, b = best_weights(problem, precision=1e-5 if is_quick(problem) else 1e-3)
+    w, b = best_weights(problem, 1e-5 if is_quick(problem) else _precision(problem))
     w = w / max((data.y * problem.scores(w, b)).min(), 1)  # a margin of 1 is enough
     return float(f"{min(lam, 0.001 * scale_of(problem) / np.log(2) / (w @ w or 1e-300)):.2g}")
 
@@ -111,13 +115,13 @@ def preconditioned(space: Space, rule: Rule, data: Data, start: Array) -> Space:
 
 
 def _whitened(space: Space, rule: Rule, data: Data, start: Array | None) -> Space:
-    if not rule.classifies or data.X.size >= HUGE:
+    if not rule.classifies or not _solves_first(data.X):
         return whitened(space, data.has_bias, _curvature(rule), data.row_weights, start)
     # A row far on its own side does not bend J, however far out it lies. So it counts for less.
     logistic = Problem(
         smooth_rule(rule), space.X, data.y, space.lam, data.has_bias, row_weights=data.row_weights
     )
-    w, b = best_weights(logistic, precision=1e-7 if is_quick(logistic) else 1e-2)
+    w, b = best_weights(logistic, _precision(logistic))
     margins = logistic.margins(logistic.scores(w, b))
     row_weights = 1 / (1 + np.maximum(margins, 0) / max(np.median(abs(margins)), 1)) ** 2
     return whitened(space, data.has_bias, _curvature(rule), logistic.weighted(row_weights), start)
@@ -127,7 +131,7 @@ def looks_at_y(settings: Settings, data: Data) -> bool:
     """Would other targets for the same X get other picks or coordinates?"""
     if isinstance(settings.sample_weight, str) and "lr" in settings.picked:
         return True
-    if data.X.size >= HUGE:
+    if not _solves_first(data.X):
         return False
     picks_from_y = settings.rule.classifies and (settings.precondition or "lam" in settings.picked)
     return bool(

@@ -12,6 +12,7 @@ from edulin.data.inputs import Data
 from edulin.data.space import Space, centred, mostly_nonzero, standardized
 from edulin.data.ties import Ties
 from edulin.data.values import read_seed
+from edulin.data.whitening import Basis
 from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.solvers.optimum import Optimum
@@ -142,8 +143,17 @@ def prepare(given: Settings, data: Data) -> Run:
 
 def problem_of(rule: Rule, data: Data, space: Space) -> Problem:
     gram = space.X if data.schema.kernel else None
-    problem = Problem(rule, space.X, data.y, space.lam, data.has_bias, gram, data.row_weights)
-    return replace(problem, products=data.products if space.X is data.X else Products(space.X))
+    return Problem(
+        rule,
+        space.X,
+        data.y,
+        space.lam,
+        data.has_bias,
+        gram,
+        data.row_weights,
+        products=data.products if space.X is data.X else Products(space.X),
+        is_white=any(isinstance(change, Basis) for change in space.changes),
+    )
 
 
 def _with_rate(given: Settings, data: Data) -> Settings:

@@ -8,12 +8,19 @@ from itertools import islice
 import numpy as np
 
 from edulin.data.advice import Message, Spelling, option
-from edulin.data.arrays import Array, Weights, dense, is_sparse
+from edulin.data.arrays import Array, Weights, dense, is_sparse, squared_lengths
 from edulin.data.inputs import Data
 from edulin.data.space import Space
 from edulin.problem import Problem
 from edulin.solvers import svm
-from edulin.solvers.dual import Primal, kernel_svm, primal_of
+from edulin.solvers.dual import (
+    Primal,
+    dual_ridge,
+    kernel_svm,
+    of_low_rank,
+    primal_of,
+    suits_dual_ridge,
+)
 from edulin.solvers.linear import least_squares
 from edulin.solvers.minimise import MOST_UNKNOWNS, Descent, descent_for, suits_newton
 from edulin.solvers.newton import Step, runs_off, separates
@@ -52,14 +59,21 @@ def regression_weights(settings: Settings, data: Data) -> Weights:
     problem = _problem(settings, data)
     if not problem.is_dual:
         return _least_squares(problem)
-    primal = primal_of(problem)
+    primal = of_low_rank(problem)
+    if primal is None and suits_dual_ridge(problem, problem.X.diagonal()):
+        return dual_ridge(problem, problem.X)
+    primal = primal or primal_of(problem)
     w, b = _least_squares(primal.problem)
     return primal.dual_weights(w, primal.at_optimum(w, b)), b
 
 
 def _least_squares(problem: Problem) -> Weights:
     if suits_newton(problem) and not problem.l1:
-        return least_squares(replace(problem, X=dense(problem.X)))
+        X = problem.X
+        if X.shape[1] > X.shape[0] and suits_dual_ridge(problem, squared_lengths(X)):
+            alpha, b = dual_ridge(problem, dense(X @ X.T))
+            return alpha @ X, b
+        return least_squares(replace(problem, X=dense(X)))
     descent = descent_for(problem)
     (w, b), steps = descent.start, 0
     for step in islice(_steps(descent, 1e-6 * PRECISION), MOST_STEPS):

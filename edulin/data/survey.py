@@ -1,21 +1,18 @@
-"""Would whitening gain anything? Finding out takes a few passes over a sample of the rows.
-
-Whitening itself costs as much as a pass for every few columns, so on wide X it pays to ask first.
-"""
+"""Quick questions about the columns of large X, which show how much care it needs."""
 
 import numpy as np
 
 from edulin.data.arrays import Array, Matrix, is_sparse
 from edulin.data.space import root_mean_squares
 
-WIDE = 200  # columns: with fewer, whitening is quicker than asking
+WIDE = 200  # columns: with fewer, their covariance is quicker to invert than to ask about
 
 
 def are_uncorrelated(X: Matrix) -> bool:
     """Is X wide, with columns so nearly uncorrelated that rescaling each is all they need?
 
     Just then the method of conjugate gradients quickly solves a random system of equations in
-    their correlation matrix.
+    their correlation matrix, and meets no small eigenvalue on the way.
     """
     n, d = X.shape
     if is_sparse(X) or not WIDE <= d < n:
@@ -31,6 +28,8 @@ def are_uncorrelated(X: Matrix) -> bool:
     for _ in range(20):
         s = rows @ (direction / spreads)
         product = (s - s.mean()) @ rows / len(rows) / spreads
+        if direction @ product < direction @ direction / 20:  # this mixture of them hardly varies
+            return False
         before, left = left, left - (left @ left) / (direction @ product) * product
         if left @ left < 1e-4:
             return True
@@ -38,12 +37,11 @@ def are_uncorrelated(X: Matrix) -> bool:
     return False
 
 
-def are_evenly_spread(X: Array) -> bool:
-    """Does each column owe its spread to all its rows, and not to outliers or a gap?
+def hides_detail(X: Array) -> bool:
+    """Does some column vary on a scale far below its range, as beside an outlier or a code of 999?
 
-    If it does not, many pairs of rows lie within a tenth of that spread of each other.
+    Then many pairs of rows differ there by very little. In a bell curve about 3 in 100 do.
     """
-    means = np.ones(len(X)) @ X / len(X)
-    spreads = np.sqrt(abs(root_mean_squares(X) ** 2 - means**2))
-    differences = np.diff(X[:: max(len(X) // 150, 1)], axis=0)
-    return bool((abs(differences) < spreads / 10).mean(axis=0).max() < 0.3)
+    differences = abs(np.diff(X[:: max(len(X) // 150, 1)], axis=0))
+    is_tiny = (differences > 0) & (differences < np.ptp(X, axis=0) / 150)
+    return bool(is_tiny.mean(axis=0).max() > 0.12)
