@@ -68,7 +68,8 @@ def sorted_classes(column: Array) -> Array:
     """The distinct labels in order. Numerals in strings sort as numbers: "9" before "10"."""
     if column.dtype.kind in "biuf":
         return np.unique(column)
-    distinct = sorted(set(column.tolist()), key=str)
+    labels = np.unique(column) if column.dtype.kind == "U" else column  # objects may not compare
+    distinct = sorted(set(labels.tolist()), key=str)
     if all(_number(label) is not None for label in distinct):
         distinct.sort(key=float)
     return np.array(distinct, dtype=column.dtype)
