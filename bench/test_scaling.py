@@ -62,6 +62,11 @@ def test_reading_a_trace(benchmark, read):
     record(benchmark, f"{read} of 10,000 steps, 1,000 × 20", lambda: READS[read](fresh(trace)))
 
 
+def test_a_hopeless_perceptron(benchmark):
+    work = "the default perceptron and its `pocket()`, 100,000 × 20, noisy"
+    record(benchmark, work, lambda: edulin.train_perceptron(*data(100_000, 20), seed=0).pocket())
+
+
 def test_printing(benchmark):
     trace = sgd(1000, 1_000_000)
     record(benchmark, "`print` of 1,000,000 steps", lambda: str(fresh(trace)))

@@ -1,6 +1,6 @@
 """The exact solvers against scikit-learn's, with edulin's answer at least as good."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from harness import Races, corpus, data, same
@@ -162,17 +162,22 @@ def picked(n, d):
     return lambda: edulin.train_logistic(X, y), lambda: LogisticRegression().fit(X, y), as_accurate
 
 
-def many_digits(trainer):
+@cache
+def shifted_digits():
     """5,000 MNIST digits, each moved by a pixel or two in twelve ways."""
     X, y = mnist_data()
     moves = [(up, across) for up in (-1, 0, 1) for across in (-1, 0, 1, 2)]
     X = np.concatenate([np.roll(X.reshape(-1, 28, 28) / 255, move, (1, 2)) for move in moves])
-    X, y = X.reshape(-1, 784), np.tile(y, 12)
+    return X.reshape(-1, 784), np.tile(y, 12)
+
+
+def many_digits(train, handicap):
+    X, y = shifted_digits()
 
     def as_accurate(mine, other):
-        assert mine.score(X, y) > other.score(X, y) - 0.02
+        assert mine.score(X, y) > other.score(X, y) - 0.02 - handicap
 
-    return lambda: trainer(X, y), lambda: LogisticRegression().fit(X, y), as_accurate
+    return lambda: train(X, y, seed=0), lambda: LogisticRegression().fit(X, y), as_accurate
 
 
 def many_classes():
@@ -182,8 +187,18 @@ def many_classes():
 
 races.add("`solve_logistic`, 2,000 × 500", "lbfgs", logistic, 2000, 500, "lbfgs", False)
 races.add("`train_logistic` with no `lr`, 2,000 × 500", "`LogisticRegression()`", picked, 2000, 500)
-for trainer in (edulin.train_softmax, partial(edulin.train_softmax_sgd, seed=0)):
-    work = f"softmax with no `lr`, 60,000 × 784: {getattr(trainer, 'func', trainer).__name__}"
-    races.add(work, "`LogisticRegression()`", many_digits, trainer)
+for trainer in (edulin.train_softmax, edulin.train_softmax_sgd):
+    work = f"softmax with no `lr`, 60,000 × 784: {trainer.__name__}"
+    races.add(work, "`LogisticRegression()`", many_digits, trainer, 0)
+# Here even the exact one-against-the-rest is below softmax, and a perceptron's last weights wander.
+for trainer, handicap in (
+    (edulin.train_logistic, 0.01),
+    (edulin.train_logistic_sgd, 0.01),
+    (edulin.train_svm, 0.01),
+    (edulin.train_perceptron, 0.1),
+):
+    work = f"`one_vs_rest` with no `lr`, 60,000 × 784: {trainer.__name__}"
+    train = partial(edulin.one_vs_rest, trainer)
+    races.add(work, "`LogisticRegression()`", many_digits, train, handicap)
 races.add("`metrics.f1`, 1,000 classes", "`f1_score`", many_classes)
 test_race = races.as_test()

@@ -3,13 +3,15 @@
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import plain
-from harness import Races, corpus, data, same
+from harness import Races, corpus, data, same, scratch
 from mlxtend.classifier import LogisticRegression
 from mlxtend.regressor import LinearRegression
+from scipy import sparse
 from sklearn.linear_model import Perceptron, SGDClassifier, SGDRegressor
 
 import edulin
@@ -281,11 +283,32 @@ def on_words(rule):
     )
 
 
-def as_a_process():
-    start = (
-        "import numpy; X = numpy.random.default_rng(0).normal(size=(100_000, 100)); "
-        "y = X[:, 0] > 0;"
+def five_classes(rule, d):
+    """scikit-learn has neither rule, and trains each class against the rest."""
+    X = data(100_000, d)[0]
+    y = (X[:, :5] + 0.5 * X[::-1, :5]).argmax(axis=1)
+    trainer = edulin.train_softmax_sgd if rule == "logistic" else edulin.train_multiclass_perceptron
+
+    def alike(mine, other):
+        assert mine.score(X, y) > other.score(X, y) - 0.08
+
+    return (
+        lambda: trainer(X, y, rate(rule, d), order="shuffle", epochs=10, seed=0),
+        lambda: theirs(rule, d, max_iter=10, shuffle=True, random_state=0).fit(X, y),
+        alike,
     )
+
+
+def as_a_process(on_texts):
+    if on_texts:
+        sparse.save_npz(
+            path := Path(scratch.name, "words.npz"), bag_of_words()[0], compressed=False
+        )
+        start = f"import scipy.sparse; X = scipy.sparse.load_npz({str(path)!r});"
+        start += "y = X.indices[X.indptr[:-1]] % 2;"
+    else:
+        start = "import numpy; X = numpy.random.default_rng(0).normal(size=(100_000, 100));"
+        start += "y = X[:, 0] > 0;"
     mine = "import edulin; m = edulin.train_logistic_sgd(X, y, 0.002, order='shuffle', epochs=10);"
     other = (
         "from sklearn.linear_model import SGDClassifier as C;"
@@ -310,7 +333,16 @@ for rule in RULES:
     races.add(
         f"10 passes, 100,000 texts, with `fast`: {rule}", "scikit-learn's `fit`", on_words, rule
     )
-races.add("10 passes, 100,000 × 100, as a process that compiles", "scikit-learn", as_a_process)
+for d in (20, 100):
+    for rule in RULES[:2]:
+        work = f"10 passes, 100,000 × 20 or 100, 5 classes, with `fast`: {rule}, {d}"
+        races.add(work, "scikit-learn's `fit`", five_classes, rule, d)
+races.add(
+    "10 passes, 100,000 × 100, as a process that compiles", "scikit-learn", as_a_process, False
+)
+races.add(
+    "10 passes, 100,000 texts, as a process that compiles", "scikit-learn", as_a_process, True
+)
 
 
 def imports():
