@@ -127,6 +127,13 @@ def test_a_rule_of_ones_own(both_ways, monkeypatch):
     assert both_ways(shifted)
     assert not both_ways(train(np.vectorize(lambda s, y: float(np.sign(y - s)))))
 
+    def with_an_import(s, y):
+        from numpy import sign
+
+        return sign(y - s)
+
+    assert not both_ways(train(with_an_import))
+
 
 def test_homework_never_loads_numba():
     code = """

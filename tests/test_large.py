@@ -123,6 +123,15 @@ def test_a_hopeless_perceptron_keeps_a_small_budget():
 
 
 @may_fail
+def test_a_hopeless_perceptron_gets_some_updates_for_each_weight(csr):
+    X, y = noisy(20_000, 3)
+    with_unused_words = csr(
+        (X.ravel(), np.tile([0, 1, 2], 20_000), np.arange(20_001) * 3), shape=(20_000, 2500)
+    )
+    assert edulin.train_perceptron(with_unused_words, y, seed=0).steps == 25_000
+
+
+@may_fail
 @pytest.mark.parametrize("columns", [30, 200])
 def test_a_perceptron_that_has_hope_goes_on_as_if_it_had_never_asked(columns):
     X = normal(6000, columns)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.core.errors import NumbaError
 from numba.extending import overload, register_jitable
 
 from edulin import loop, rules
@@ -35,14 +34,15 @@ class Compiled(NamedTuple):
 
     problem: Problem
     X: Matrix
-    loops: tuple[Callable[..., Any], Callable[..., Any]]
+    all_steps: Callable[..., Any]
+    until_a_tie: Callable[..., Any]
 
     def stochastic(
         self, rows: Array, rates: Array, bias_rates: Array, w: Array, b: Any
     ) -> tuple[Array, Any, Array]:
         X, y, lam = self.X, self.problem.for_loop[1].take(rows, axis=0), float(self.problem.lam)
         w, pulls = packed(X, w), np.empty((len(rows), *np.shape(b)))
-        b = self.loops[0](visited(X, rows), y, w, b, lam, rates, bias_rates, pulls)
+        b = self.all_steps(visited(X, rows), y, w, b, lam, rates, bias_rates, pulls)
         return unpacked(X, w), b, pulls
 
     def perceptron(
@@ -50,12 +50,15 @@ class Compiled(NamedTuple):
     ) -> tuple[Array, Any, Array, Array]:
         """Stops at `most` updates, and also gives the visits at which they came. A row whose score
         is too near a tie to trust is left to the plain loop."""
-        X, (pull, y), error = self.X, self.problem.for_loop, ties.error(w, b, len(rows))
+        X, (pull, y) = self.X, self.problem.for_loop
+        error = 2 * float(ties.error(w, b, len(rows)).max())
         w, in_turn, targets = packed(X, w), visited(X, rows), y.take(rows, axis=0)
-        at, pulls = np.empty(len(rows), np.int64), np.empty((len(rows), *np.shape(b)))
-        at, pulls, error, t, made = at[:most], pulls[:most], 2 * float(np.max(error)), 0, 0
+        at = np.empty(min(len(rows), most), np.int64)
+        pulls, t, made = np.empty((len(at), *np.shape(b))), 0, 0
         while True:
-            t, made, b = self.loops[1](in_turn, targets, w, b, rates, error, t, (at, pulls, made))
+            t, made, b = self.until_a_tie(
+                in_turn, targets, w, b, rates, error, t, (at, pulls, made)
+            )
             if t == len(rows) or made == most:
                 return unpacked(X, w), b, at[:made], pulls[:made].copy()
             updates, own = list[loop.Update](), w[..., : X.shape[1]]  # nothing shrinks the weights
@@ -73,7 +76,7 @@ def compiled_for(problem: Problem) -> Compiled | None:
     is_ours = getattr(pull, "__module__", None) == rules.__name__
     compile_loops = _loops if is_ours else _loops.__wrapped__
     loops = compile_loops(pull, problem.y.ndim > 1, problem.row_weights is not None)
-    return loops and Compiled(problem, X if is_sparse(X) else np.ascontiguousarray(X), loops)
+    return loops and Compiled(problem, X if is_sparse(X) else np.ascontiguousarray(X), *loops)
 
 
 @cache
@@ -81,7 +84,7 @@ def _loops(own_pull: Any, has_classes: bool, has_weights: bool) -> Any:
     try:
         signature = "f8[::1](f8[::1], f8[:])" if has_classes else "f8(f8, f8)"
         plain = numba.njit(signature, error_model="numpy")(own_pull)
-    except (NumbaError, TypeError):
+    except Exception:  # numba's refusals have no one class in common
         return None
     weighted_pull = row_weights.weighted_pull
     pull = numba.njit(lambda s, both: weighted_pull(plain, s, both)) if has_weights else plain
@@ -90,7 +93,7 @@ def _loops(own_pull: Any, has_classes: bool, has_weights: bool) -> Any:
     compiled = numba.njit(**OPTIONS, _nrt=has_classes)
 
     @compiled
-    def stochastic(
+    def all_steps(
         X: Any,
         y: Array,
         w: Array,
@@ -119,4 +122,4 @@ def _loops(own_pull: Any, has_classes: bool, has_weights: bool) -> Any:
             t += 1
         return t, made, b
 
-    return stochastic, until_a_tie
+    return all_steps, until_a_tie

@@ -67,10 +67,10 @@ class Guess:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, X, (n, d) = problem, problem.X, problem.X.shape
-        is_off_centre = problem.has_bias and not problem.is_white
-        self.means, self.curvature = np.ones(n) @ X / n if is_off_centre else np.zeros(d), np.inf
+        centres = problem.has_bias and not problem.is_white
+        self.means, self.curvature = np.ones(n) @ X / n if centres else np.zeros(d), np.inf
         too_wide = d > min(n, MOST_DIRECTIONS * (1 if problem.is_penalised else 2))
-        self.is_diagonal = too_wide or problem.is_white or are_uncorrelated(X)
+        self.is_diagonal = too_wide or problem.is_white or (centres and are_uncorrelated(X))
 
     @cached_property
     def covariance(self) -> Array:

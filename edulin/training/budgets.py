@@ -37,10 +37,13 @@ def _default_steps(settings: Settings, order: Order) -> int:
     return max(settings.method.default_steps, passes * order.steps_per_pass)
 
 
-def steps_in_any_case(settings: Settings, order: Order) -> int:
-    """A perceptron with the default budget takes more than these only if there is hope."""
-    is_default = settings.steps_on_mistakes and "max_iter" in settings.picked
-    return settings.method.default_steps if is_default else most_steps(settings, order)
+def steps_in_any_case(settings: Settings, order: Order, weights: int) -> int:
+    """Even where no line separates the data, a perceptron needs some updates for each weight.
+    With the default budget, it takes more than these only if there is hope."""
+    most = most_steps(settings, order)
+    if settings.steps_on_mistakes and "max_iter" in settings.picked:
+        return min(most, max(settings.method.default_steps, 10 * weights))
+    return most
 
 
 def most_steps(settings: Settings, order: Order) -> int:

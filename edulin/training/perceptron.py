@@ -22,7 +22,7 @@ from edulin.training.separability import separable_if_quick
 def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
     """`advance` is told of the updates as they are made."""
     problem, order, n = run.problem, run.order, run.order.n
-    budget, most_visits = budgets.steps_in_any_case(run.settings, order), run.most_visits
+    budget, most_visits = run.steps_in_any_case, run.most_visits
     visits, log = Visits(order, run.seed), LogWriter(run.start)
     compiled_loop = fast.when_it_pays(run)
     from_the_top = order.name == "first"  # after each update, begin again at row 0

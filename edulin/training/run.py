@@ -44,10 +44,13 @@ class Run:
     schedule: Schedule
     start: Weights
 
+    @property
+    def steps_in_any_case(self) -> int:
+        return budgets.steps_in_any_case(self.settings, self.order, self.start[0].size)
+
     @cached_property
     def most_steps(self) -> int:
-        most = budgets.most_steps(self.settings, self.order)
-        least = budgets.steps_in_any_case(self.settings, self.order)
+        least, most = self.steps_in_any_case, budgets.most_steps(self.settings, self.order)
         return least if least < most and is_hopeless(self.problem) else most
 
     @cached_property

@@ -45,9 +45,7 @@ def is_hopeless(problem: Problem) -> bool:
         if separates(smooth, step):
             break
         promises.append(step.decrement)
-        if (
-            len(promises) >= 3
-            and sum(promises[-3:]) < smooth.objective(step.w, step.b, step.s) / 20
-        ):
+        J = smooth.objective(step.w, step.b, step.s)
+        if len(promises) >= 3 and sum(promises[-3:]) < J / 20:
             return True
     return False
