@@ -216,3 +216,12 @@ def test_a_bag_of_words_is_not_made_dense(csr):
     trace = models[0]
     assert "L-BFGS" in str(trace) and (np.diff(trace.losses) < 0).all()
     assert trace.at(trace.steps - 1).loss(X, y, 0.01) == pytest.approx(trace.losses[-2])
+
+
+@pytest.mark.parametrize("penalty", [{"lam": 1e-3}, {"l1": 1e-3}])
+@pytest.mark.parametrize("huge", [1e12, 1e36, 1e100])
+def test_a_huge_value_on_its_own_side_changes_nothing(huge, penalty):
+    X, y = noisy(200, 3)
+    X[0, 0] = y[0] * np.sign(edulin.solve_logistic(X, y).w[0]) * huge
+    without_it = edulin.solve_logistic(X, y, sample_weight=np.arange(200) > 0, **penalty)
+    assert_allclose(edulin.solve_logistic(X, y, **penalty).w, without_it.w, rtol=1e-6)

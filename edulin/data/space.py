@@ -103,6 +103,14 @@ def centred(space: Space, columns: Array | None = None) -> Space:
     return space.after(Centre(means), X=X, noise=space.noise + EPSILON * abs(means))
 
 
+def centred_on_medians(space: Space) -> Space:
+    """One huge value would move a mean so far that the column's other values were lost."""
+    if is_sparse(space.X):
+        return centred(space)
+    medians = np.median(space.X[:: 1 + len(space.X) // 100], axis=0)
+    return space.after(Centre(medians), X=space.X - medians)
+
+
 def _without_means(X: Array) -> tuple[Array, Array]:
     means = X[0].copy()
     X = X - means  # first take off one row, so that summing an offset loses no digits

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edulin.data.arrays import Array, Weights, dense, is_sparse
-from edulin.data.space import Space, centred
+from edulin.data.space import Space, centred, centred_on_medians
 from edulin.problem import Problem
 from edulin.solvers.lasso import proximal_newton
 from edulin.solvers.lbfgs import lbfgs
@@ -62,7 +62,8 @@ def descent_for(problem: Problem, start: Weights | None = None, is_exact: bool =
         # Only centre: l1 is on the weights as they are, and L-BFGS rescales them itself.
         problem = problem.without_idle_rows()
         space = Space(problem.X, problem.lam)
-        space = centred(space) if problem.has_bias else space
+        if problem.has_bias:
+            space = centred_on_medians(space) if problem.l1 else centred(space)
         return Descent(
             replace(problem, X=space.X), space, space.forward(w, b), by_newton=bool(problem.l1)
         )

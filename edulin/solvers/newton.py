@@ -32,7 +32,7 @@ def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterat
     """
     theta, s, drift = joined(w, b), problem.scores(w, b), 0.0
     J: float | None = None
-    patience, least = (0.7, 1e-15) if problem.X.size > 1e6 else (1e-6, 0.0)
+    patience, least = (0.7, 1e-15) if problem.X.size > 1e6 else (1e-6, 1e-30)
     for _ in range(MOST_STEPS):
         if H is None or drift > patience:
             H, drift = hessian_at(problem, s), 0.0
@@ -45,10 +45,19 @@ def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterat
             rate, J = line_search(problem, theta, s, J, direction, moves, decrement, 1 / furthest)
         else:
             J = None
+        is_flat = decrement < (least if furthest < 1e-3 else 1e-30)
+        is_flat = is_flat and not (furthest > 0.1 and _is_held_back(problem, s, moves))
         theta, s, drift = theta + rate * direction, s + rate * moves, drift + rate * furthest
         yield Step(*apart(theta), s, rate, moves, decrement)
-        if furthest * drift < 1e-11 or decrement < (least if furthest < 1e-3 else 0) + 1e-30:
+        if is_flat or furthest * drift < 1e-11:
             return
+
+
+def _is_held_back(problem: Problem, s: Array, moves: Array) -> bool:
+    """J looks flat while a huge value holds its weight back. But that row's margin still grows, and
+    its pull has not yet vanished. With no penalty, it might grow for ever."""
+    is_moving = abs(problem.margins(s + moves) - problem.margins(s)) > 0.1
+    return problem.is_penalised and bool((is_moving & (problem.margins(s) < 700)).any())
 
 
 def hessian_at(problem: Problem, s: Array) -> Array:
