@@ -225,3 +225,15 @@ def test_a_huge_value_on_its_own_side_changes_nothing(huge, penalty):
     X[0, 0] = y[0] * np.sign(edulin.solve_logistic(X, y).w[0]) * huge
     without_it = edulin.solve_logistic(X, y, sample_weight=np.arange(200) > 0, **penalty)
     assert_allclose(edulin.solve_logistic(X, y, **penalty).w, without_it.w, rtol=1e-6)
+
+
+@pytest.mark.parametrize("penalty", [{"lam": 1e-3}, {"l1": 1e-3}])
+@pytest.mark.parametrize("huge", [1e6, 1e9, 1e12, 1e15, 1e36])
+def test_a_huge_row_is_solved_or_else_named(huge, penalty):
+    X, y = noisy(200, 3)
+    without_it = edulin.solve_logistic(X, y, sample_weight=np.arange(200) != 7, **penalty)
+    X[7] = y[7] * np.sign(without_it.w) * huge
+    try:
+        assert_allclose(edulin.solve_logistic(X, y, **penalty).w, without_it.w, rtol=1e-4)
+    except (ValueError, edulin.ConvergenceWarning) as error:
+        assert huge > 1e6 and "outliers, such as row 7" in str(error)

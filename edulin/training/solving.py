@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -93,7 +94,7 @@ def _steps(descent: Descent, precision: float) -> Iterator[Step]:
 
 def _warn_unfinished() -> None:
     words = f"L-BFGS did not reach the minimum in {MOST_STEPS:,} steps, since J is so flat. Raise "
-    warnings.warn(Message(words, option("lam"), "."), ConvergenceWarning, stacklevel=8)
+    warnings.warn(Message(words, option("lam"), "."), ConvergenceWarning, stacklevel=9)
 
 
 def svm_weights(settings: Settings, data: Data) -> tuple[Weights, Array]:
@@ -130,7 +131,13 @@ def record_of_descent(settings: Settings, data: Data) -> Record:
         if primal
         else descent_for(problem, (w, b))
     )
-    log, reason = _follow(descent, settings, keep_all=primal is not None)
+    try:
+        log, reason = _follow(descent, settings, keep_all=primal is not None)
+    except np.linalg.LinAlgError:
+        raise NoSolution(_lost_in_rounding(problem)) from None
+    is_final = reason == "tolerance" and not settings.tol and descent.by_newton
+    if is_final and descent.space.changes and not primal:
+        _warn_if_not_level(problem, *descent.space.back(*log.checkpoints[len(log.rates)]))
     if primal:
         log, space = _in_dual_form(log, descent, primal, w), Space(problem.X, problem.lam)
     else:
@@ -179,6 +186,22 @@ def _require_a_minimum(problem: Problem, step: Step) -> None:
             "loss has no minimum: it keeps falling as the weights grow. Pass a penalty,"
         )
         raise NoSolution(Message(words, SUCH_AS))
+
+
+def _warn_if_not_level(problem: Problem, w: Array, b: Any) -> None:
+    """At the minimum the rows' pulls cancel. A change of coordinates may have rounded some away."""
+    sizes = abs(problem.slopes(problem.scores(w, b))).T @ abs(problem.X)
+    slopes = abs(problem.gradient(w, b)[0]) - problem.l1
+    if (slopes > 0.01 * sizes + 1e-6 * sizes.max(initial=0)).any():
+        warnings.warn(_lost_in_rounding(problem), ConvergenceWarning, stacklevel=8)
+
+
+def _lost_in_rounding(problem: Problem) -> str:
+    return (
+        "The minimum is lost in rounding, since the values in X differ so much in size. Look for "
+        f"outliers, such as row {squared_lengths(problem.X).argmax()}. Before taking high powers, "
+        "rescale the columns, or lower the degree."
+    )
 
 
 def _in_dual_form(log: Log, descent: Descent, primal: Primal, start: Array) -> Log:
