@@ -43,8 +43,9 @@ class Problem:
 
     def column_products(self) -> tuple[Array, Array]:
         """XᵀX, and the sums of X's columns."""
-        is_shared = self.products is not None and self.products.X is self.X
-        return (self.products if self.products and is_shared else Products(self.X)).both
+        if self.products and self.products.X is self.X:
+            return self.products.both
+        return Products(self.X).both
 
     def zeros(self) -> Weights:
         classes = self.y.shape[1:]

@@ -76,9 +76,8 @@ class Guess:
     def covariance(self) -> Array:
         X, n = self.problem.X, self.problem.X.shape[0]
         if not self.is_diagonal:
-            return np.asarray(
-                self.problem.column_products()[0] / n - np.outer(self.means, self.means)
-            )
+            gram, _ = self.problem.column_products()
+            return np.asarray(gram / n - np.outer(self.means, self.means))
         # Rescaling wide X would lead away from the shortest of the best weights.
         if self.problem.is_white or (X.shape[1] > n and not self.problem.is_penalised):
             return np.ones(X.shape[1])

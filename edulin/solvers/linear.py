@@ -42,10 +42,8 @@ def hessian(problem: Problem, curvatures: Array | float) -> Array:
         each = problem.weighted(np.full(n, curvatures / n))
         gram, sums, total = weighted_gram(X, each), each @ X, each.sum()
     else:
-        (gram, sums), total = (
-            (part * (curvatures / n) for part in problem.column_products()),
-            curvatures,
-        )
+        gram, sums = (part * (curvatures / n) for part in problem.column_products())
+        total = curvatures
     H = np.zeros((d + 1, d + 1))
     H[:d, :d] = gram
     H.flat[: d * (d + 2) : d + 2] += problem.lam
