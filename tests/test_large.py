@@ -116,7 +116,8 @@ def test_the_pocket_is_the_first_of_the_best_steps(classes, decimals):
 def test_a_hopeless_perceptron_keeps_a_small_budget():
     X, y = noisy(20_000, 3)
     with pytest.warns(edulin.ConvergenceWarning, match="No line separates.*pocket"):
-        assert edulin.train_perceptron(X, y).steps == 10_000
+        trace = edulin.train_perceptron(X, y)
+    assert trace.steps == 10_000 and "max_iter=10000," in str(trace)
     X, y = noisy(6000, 200)  # too wide for a proof
     with pytest.warns(edulin.ConvergenceWarning, match="may not be linearly separable.*pocket"):
         assert edulin.train_perceptron(X, y).steps == 10_000

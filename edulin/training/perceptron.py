@@ -1,6 +1,7 @@
 """The perceptron from start to end: visit rows until none is a mistake or the budget is spent."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,8 @@ def correct_mistakes(run: Run, advance: Callable[[int], object]) -> Record:
             last_news = seen
     if separates(problem, run.ties, *log.last):
         return Record(run, log.close(), "separated")
+    if "max_iter" in run.settings.picked:  # a hopeless run had less than the usual budget
+        run = replace(run, settings=replace(run.settings, max_iter=run.most_steps))
     return Record(run, log.close(), "budget")
 
 
