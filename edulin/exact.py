@@ -158,8 +158,8 @@ def solve_svm(
 
 
 SOLVERS = methods_of(
-    (solve_regression, "Least squares", rules.squared, "exact", 1),
-    (solve_logistic, "Logistic regression (Newton's method)", rules.logistic, "exact", 500),
-    (solve_softmax, "Softmax regression (Newton's method)", rules.softmax, "exact", 500),
-    (solve_svm, "Exact SVM", rules.hinge, "exact", 200),
+    (solve_regression, "Least squares", rules.squared, "exact"),
+    (solve_logistic, "Logistic regression (Newton's method)", rules.logistic, "exact"),
+    (solve_softmax, "Softmax regression (Newton's method)", rules.softmax, "exact"),
+    (solve_svm, "Exact SVM", rules.hinge, "exact"),
 )

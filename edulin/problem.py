@@ -10,7 +10,7 @@ import numpy as np
 from edulin.data import ties
 from edulin.data.arrays import Array, Matrix, Products, Weights, total_length
 from edulin.data.row_weights import weighted_pull, with_weights
-from edulin.rules import Rule
+from edulin.rules import Rule, highest
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Problem:
             if (close := abs(s).min(axis=0) < error).any():
                 s[..., close] = ties.exact_scores(self.X, w[close], np.asarray(b)[close])
             return s
-        near_top = s >= s.max(axis=-1, keepdims=True) - (error + 2 * ties.ROUNDING * abs(b)).max()
+        near_top = s >= highest(s) - (error + 2 * ties.ROUNDING * abs(b)).max()
         close = near_top.sum(axis=-1, dtype=np.uint32) > 1
         for model in map(tuple, np.argwhere(close.any(axis=0))):
             rows = np.flatnonzero(close[:, *model])
@@ -163,7 +163,7 @@ def class_numbers_of(s: Array, rule: Rule) -> Array:
     """Which class the scores predict: for two, False for −1 and True for +1."""
     if rule.many_classes:
         # s.argmax(axis=-1), which is ten times as slow where the classes are few.
-        is_highest, classes = ~(s < s.max(axis=-1, keepdims=True)), s.shape[-1]
+        is_highest, classes = ~(s < highest(s)), s.shape[-1]
         from_the_end = np.arange(classes, 0, -1, dtype=np.min_scalar_type(classes))
         return np.asarray(classes - (is_highest * from_the_end).max(axis=-1))
     return s >= 0 if rule.zero_is_positive else s > 0

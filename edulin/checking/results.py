@@ -53,10 +53,8 @@ def check_result(model: Model, weights: Any, biases: Any) -> Report:
 def _tables(model: Model, weights: Any, biases: Any) -> Iterator[Array]:
     shape, has_b = model.w.shape, bool(np.any(model.b))
     if isinstance(weights, Watch):
-        own = [
-            each for each in weights.variables.values() if each.times[-1] > 0
-        ]  # set in the block
-        for choice in candidates.choices(own, [], shape):
+        set_in_the_block = [each for each in weights.variables.values() if each.times[-1] > 0]
+        for choice in candidates.choices(set_in_the_block, [], shape):
             watched = candidates.Watched(*choice, [weights.time])
             yield from (table[0] for table in watched.tables(shape, model.schema))
         return
@@ -91,9 +89,8 @@ def _other_answers(trace: Trace) -> Iterator[tuple[Array, str]]:
     if not problem.is_penalised or problem.is_dual or problem.l1:
         return
     biases = [None, conventions.PENALISED_BIAS] if problem.has_bias else [None]
-    for factor, bias in list(product([None, *conventions.penalty_factors(len(problem.y))], biases))[
-        1:
-    ]:
+    _, *others = product([None, *conventions.penalty_factors(len(problem.y))], biases)
+    for factor, bias in others:
         lam = (run.settings.lam or 0) * (factor.how["penalty"] if factor else 1)
         other = replace(problem, lam=lam, products=None)
         if bias:

@@ -21,10 +21,10 @@ from edulin.cli.common import (
     wants_bar,
 )
 from edulin.data.advice import Message, message_of, option
-from edulin.data.labels import as_column, classes_to_learn
 from edulin.data.table import Table, require_labels
 from edulin.data.values import read_seed, whole
 from edulin.exact import SOLVERS
+from edulin.experiments.one_vs_rest import has_too_many_classes
 from edulin.features import Columns, Kernel, Polynomial, Standardize, chain
 from edulin.files.saving import replacing
 from edulin.trainers import METHODS
@@ -203,9 +203,7 @@ def _train(given: Namespace, method: Method, sets: dict[str, Table]) -> tuple[An
     """The result, and the table of cross-validation if there was any."""
     trainer, options, rule = RULES[given.rule], _options(given, method, sets), method.rule
     table = sets["train"]
-    many = (
-        rule.classifies and not rule.many_classes and len(classes_to_learn(as_column(table.y))) > 2
-    )
+    many = has_too_many_classes(rule, table.y)
     if (given.trace or given.pocket) and method.step == "exact" and not rule.probability:
         raise ValueError(f"{given.rule} takes no steps. Leave out --trace and --pocket.")
     if given.trace and many:

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.labels import as_column, classes_to_learn
 from edulin.experiments.calls import Trainer, method_of
-from edulin.experiments.one_vs_rest import one_vs_rest
+from edulin.experiments.one_vs_rest import has_too_many_classes, one_vs_rest
 from edulin.rules import Rule
 
 MOST_RUNS = 1_000_000
@@ -58,12 +57,7 @@ def grid_for(
     }
     method = method_of(trainer, one_rule)[0] if len(one_rule) == len(options) else None
     rule = method.rule if method else None
-    if (
-        rule
-        and rule.classifies
-        and not rule.many_classes
-        and len(classes_to_learn(as_column(y))) > 2
-    ):
+    if rule and has_too_many_classes(rule, y):
         return partial(one_vs_rest, trainer), rule, *split_grid(options, many_classes=False)
     return trainer, rule, *split_grid(options, bool(rule and rule.many_classes))
 

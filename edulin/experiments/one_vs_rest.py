@@ -19,7 +19,7 @@ from edulin.data.values import read_seed
 from edulin.experiments.calls import Trainer, calls_of, method_of, takes
 from edulin.experiments.runs import Runs, runs_of
 from edulin.model import Model
-from edulin.rules import against_the_rest
+from edulin.rules import Rule, against_the_rest
 from edulin.show import layout
 from edulin.show.layout import Grid, counted, figure
 from edulin.show.weights import about_the_data
@@ -77,6 +77,11 @@ class OneVsRest(layout.Shown, Model):
         return [title, *about_the_data(self.schema)], Grid(
             ["class", "steps", "stopped", "alpha" if self.schema.kernel else "w", "b"], rows
         )
+
+
+def has_too_many_classes(rule: Rule, y: Any) -> bool:
+    """Is the rule one for two classes, while y has more?"""
+    return rule.classifies and not rule.many_classes and len(classes_to_learn(as_column(y))) > 2
 
 
 def one_vs_rest(trainer: Trainer, X: Any, y: Any, **options: Any) -> OneVsRest:

@@ -81,9 +81,8 @@ def cross_validate(
         seed if flag("shuffle", shuffle) else None,
     )
     if rule and "fit_intercept" not in options and _has_no_ones(X, options):
-        fixed["fit_intercept"] = (
-            True  # or a column that happens to be 1 in a fold would be its bias
-        )
+        # Or a column that happens to be 1 in a fold would be its bias.
+        fixed["fit_intercept"] = True
     settings = [
         dict(zip(grid, point, strict=True)) for point in zip(*grid.values(), strict=True)
     ] or [{}]

@@ -163,9 +163,7 @@ def _names_above(
     above = [line for line in lines[: data[0][0] - skip] if line.strip()][-2:] if data else []
     if headings and data and len(headings[-1][1]) == width - 1:
         line, names = headings[-1]
-        if not any(
-            any(cells[width - 1 :]) for _, cells in data
-        ):  # only the data end on a delimiter
+        if not any(any(cells[width - 1 :]) for _, cells in data):  # the data end on a delimiter
             return names
         if above[0][0] == above[1][0] == '"':  # R's write.table
             return ["", *names]
@@ -193,9 +191,7 @@ def _is_header(rows: list[Row], numeric: tuple[bool, ...]) -> bool:
     )
     columns, numbers = list(zip(first, *later, strict=True)), list(filter(is_number, first))
     start = int(numbers[0]) if numbers and numbers[0].isdigit() else -1
-    counts_up = numbers == [
-        str(start + j) for j in range(len(numbers))
-    ]  # as pandas' names, or years
+    counts_up = numbers == [str(start + j) for j in range(len(numbers))]  # pandas' names, or years
     counts_up = counts_up and (start == 0 or 1900 < start < 2100)
     is_a_word = [
         wanted and not is_number(cell) for cell, wanted in zip(first, numeric, strict=False)

@@ -76,9 +76,7 @@ class Animation(FuncAnimation):
                 super().save(scratch, writer, fps, dpi, *args, **options)
                 return
             gif = PillowWriter(fps or round(1000 / self.interval))
-            with gif.saving(
-                self.figure, scratch, dpi
-            ):  # matplotlib's own loop draws each frame twice
+            with gif.saving(self.figure, scratch, dpi):  # matplotlib's loop draws each frame twice
                 for step in self.steps.tolist():
                     self.show(step)
                     gif.grab_frame()

@@ -36,10 +36,11 @@ class Primal(NamedTuple):
 
 
 def primal_of(problem: Problem) -> Primal:
-    G = problem.X
-    return of_low_rank(problem) or Primal(
-        replace(problem, X=_cholesky(G), gram=None), np.arange(len(G))
-    )
+    return of_low_rank(problem) or of_full_rank(problem)
+
+
+def of_full_rank(problem: Problem) -> Primal:
+    return Primal(replace(problem, X=_cholesky(problem.X), gram=None), np.arange(len(problem.X)))
 
 
 def of_low_rank(problem: Problem) -> Primal | None:

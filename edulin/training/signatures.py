@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from edulin.rules import Rule
 from edulin.training.settings import OPTIONS, Method, require_known
 
 P = ParamSpec("P")
@@ -17,11 +16,11 @@ def options_of(function: Callable[..., Any]) -> tuple[str, ...]:
     return tuple(name for name in inspect.signature(function).parameters if name in OPTIONS)
 
 
-def methods_of(*rows: tuple[Any, str, Rule, Any, int]) -> dict[Callable[..., Any], Method]:
-    """From rows of a function, its title, its rule, what one step is, and its default budget."""
+def methods_of(*rows: tuple[Any, ...]) -> dict[Callable[..., Any], Method]:
+    """From rows of a function, its title, its rule, what one step is, and any default budget."""
     return {
-        function: Method(title, rule, step, options_of(function), default_steps)
-        for function, title, rule, step, default_steps in rows
+        function: Method(title, rule, step, options_of(function), *default_steps)
+        for function, title, rule, step, *default_steps in rows
     }
 
 

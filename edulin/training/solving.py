@@ -18,6 +18,7 @@ from edulin.solvers.dual import (
     Primal,
     dual_ridge,
     kernel_svm,
+    of_full_rank,
     of_low_rank,
     primal_of,
     suits_dual_ridge,
@@ -63,7 +64,7 @@ def regression_weights(settings: Settings, data: Data) -> Weights:
     primal = of_low_rank(problem)
     if primal is None and suits_dual_ridge(problem, problem.X.diagonal()):
         return dual_ridge(problem, problem.X)
-    primal = primal or primal_of(problem)
+    primal = primal or of_full_rank(problem)
     w, b = _least_squares(primal.problem)
     return primal.dual_weights(w, primal.at_optimum(w, b)), b
 
