@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edulin import rules
+from edulin import model_file, rules
 from edulin.data.arrays import Array, Weights, read_only
 from edulin.data.inputs import (
     Schema,
@@ -21,11 +21,10 @@ from edulin.data.inputs import (
 from edulin.data.numbers import Names, read_numbers
 from edulin.data.row_weights import weights_for
 from edulin.data.values import number, one_of
-from edulin.files import model_file
 from edulin.files.reading import PathLike
+from edulin.layout import html
 from edulin.problem import Problem, class_numbers_of
 from edulin.rules import Rule
-from edulin.show.layout import html
 from edulin.show.weights import about_the_data, described, weights_grid
 
 RULES = {
@@ -219,7 +218,10 @@ class Model:
     def _judge(self, X: Any, y: Any, n: int, lam: float = 0) -> Problem:
         """The problem without its X, for judging scores that are known."""
         require_paired(X, y)
-        targets, kernel = read_targets(y, n, self.rule, self.schema.classes)[0], self.schema.kernel
+        targets, kernel = (
+            read_targets(y, n, self.rule.targets, self.schema.classes)[0],
+            self.schema.kernel,
+        )
         gram = kernel.apply(kernel.rows) if kernel and lam else None
         return Problem(self.rule, None, targets, number("lam", lam), gram=gram)
 

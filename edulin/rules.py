@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array
+from edulin.data.labels import Targets
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +45,13 @@ class Rule:
     zero_is_positive: bool = True  # which class a score of 0 predicts
     many_classes: bool = False  # s and y have a last axis for the classes, and y is 0 or 1
     each_class: "Rule | None" = None  # the two-class rule behind `against_the_rest`
+
+    @property
+    def targets(self) -> Targets:
+        """What y holds."""
+        if not self.classifies:
+            return "numbers"
+        return "many classes" if self.many_classes else "two classes"
 
     def __repr__(self) -> str:
         return f"Rule({self.name!r})"

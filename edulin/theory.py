@@ -17,7 +17,7 @@ from edulin.training.solving import require_small
 
 
 def _problem(X: Any, y: Any, fit_intercept: bool | None) -> Problem:
-    data = read_data(X, y, rules.hinge, fit_intercept)
+    data = read_data(X, y, "two classes", fit_intercept)
     problem = Problem(rules.hinge, data.X, data.y, 0.0, data.has_bias)
     require_small(problem, "train_perceptron, and see whether it converges")
     return problem

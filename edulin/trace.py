@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.arrays import Array, read_only
 from edulin.data.inputs import Data
 from edulin.data.values import one_of, whole
 from edulin.model import Model
 from edulin.problem import Problem
-from edulin.show import explain, layout, summary
+from edulin.show import explain, summary
 from edulin.training.curves import Curve, mean_weights, objectives
 from edulin.training.pocket import step_with_fewest_errors
 from edulin.training.record import Record

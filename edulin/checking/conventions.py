@@ -16,7 +16,7 @@ from edulin.checking.slips import Finding
 from edulin.checking.stepping import RIGHT, Variation
 from edulin.checking.walking import Failure, Walk
 from edulin.exact import SOLVERS
-from edulin.show.layout import figure
+from edulin.layout import figure
 from edulin.trainers import METHODS
 from edulin.training.run import Run
 from edulin.training.schedules import Pegasos

@@ -11,8 +11,8 @@ from edulin.checking.readings import Reading
 from edulin.checking.slips import Finding
 from edulin.checking.walking import Failure, Walk
 from edulin.data.arrays import Array
+from edulin.layout import figure, vector
 from edulin.show.explain import arithmetic
-from edulin.show.layout import figure, vector
 from edulin.solvers.linear import apart
 
 

@@ -17,8 +17,8 @@ from edulin.checking.stepping import RIGHT, Stepper
 from edulin.checking.walking import DescentWalk, Failure, PerceptronWalk, Walk
 from edulin.checking.watching import Watch
 from edulin.data.values import one_of
+from edulin.layout import counted
 from edulin.model import Model
-from edulin.show.layout import counted
 from edulin.trace import Trace
 from edulin.training.budgets import given_steps
 from edulin.training.record import Record

@@ -7,13 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
-from edulin import metrics
+from edulin import layout, metrics
 from edulin.data.arrays import Array
 from edulin.data.table import Table
 from edulin.files.reading import read_text
 from edulin.files.tables import read_table
 from edulin.files.tokens import is_number
-from edulin.show import confusion, layout
+from edulin.show import confusion
 
 
 class Parser(argparse.ArgumentParser):

@@ -13,7 +13,7 @@ from edulin.cli import topics
 from edulin.cli.common import add_command, plotting, save_figure
 from edulin.features import Kernel
 from edulin.files.saving import replacing
-from edulin.show.layout import counted
+from edulin.layout import counted
 from edulin.show.weights import equation
 
 SEED = 0

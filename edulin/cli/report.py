@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from edulin import metrics
+from edulin import layout, metrics
 from edulin.cli.common import confusion_table
 from edulin.data.table import Table
 from edulin.experiments.one_vs_rest import OneVsRest
 from edulin.features import Columns
+from edulin.layout import counted, figure
 from edulin.model import Model
-from edulin.show import layout
-from edulin.show.layout import counted, figure
 from edulin.show.weights import about_the_data, weights_grid
 from edulin.trace import Trace
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import edulin
-from edulin import metrics, text
+from edulin import layout, metrics, text
 from edulin.cli.common import (
     add_command,
     confusion_table,
@@ -26,7 +26,6 @@ from edulin.experiments.one_vs_rest import OneVsRest
 from edulin.files.reading import read_text
 from edulin.files.saving import replacing
 from edulin.files.topics import Texts, kept, read_topics
-from edulin.show import layout
 
 EXAMPLES = """
   edulin text train.tsv test.tsv --keep TOPIC1 TOPIC2 --out figures

@@ -18,6 +18,7 @@ from edulin.data.arrays import (
     read_only,
 )
 from edulin.data.labels import (
+    Targets,
     as_column,
     classes_to_learn,
     one_hot,
@@ -28,7 +29,6 @@ from edulin.data.numbers import Names, column_names, read_features, read_numbers
 from edulin.data.row_weights import checked_weights, weights_for
 from edulin.data.table import Source, Table, require_labels
 from edulin.data.values import flag, one_of
-from edulin.rules import Rule
 
 _RESCALE = Spelling("chain(Standardize(), ...)", "--standardize")
 
@@ -102,14 +102,14 @@ class Data:
 def read_data(
     X: Any,
     y: Any,
-    rule: Rule,
+    kind: Targets,
     fit_intercept: bool | None = None,
     features: Any = None,
     classes: Array | None = None,
 ) -> Data:
     """Check and copy training data. `features` is a `FeatureMap`, of which a copy is fitted."""
     require_paired(X, y)
-    if isinstance(X, Table) and y is X.y and rule.classifies and classes is None:
+    if isinstance(X, Table) and y is X.y and kind != "numbers" and classes is None:
         require_labels(X)
     if features is None:
         table, names, raw = read_features(X), column_names(X), None
@@ -119,7 +119,7 @@ def read_data(
         fit_intercept = (
             True if fit_intercept is None and not features.may_give_ones else fit_intercept
         )
-    targets, classes = read_targets(y, table.shape[0], rule, classes)
+    targets, classes = read_targets(y, table.shape[0], kind, classes)
     has_bias, ones = find_bias(table, fit_intercept)
     name = getattr(y, "name", None)
     schema = Schema(classes, names, name if isinstance(name, str) else None, ones, features)
@@ -187,13 +187,13 @@ def require_paired(first: Any, second: Any) -> None:
 
 
 def read_targets(
-    y: Any, n: int, rule: Rule, classes: Array | None = None
+    y: Any, n: int, kind: Targets, classes: Array | None = None
 ) -> tuple[Array, Array | None]:
     """y as floats (±1 for two classes, one-hot rows for many), and the labels they stand for."""
     column = as_column(y, n)
-    if not rule.classifies:
+    if kind == "numbers":
         return read_numbers(column, "y"), None
-    if rule.many_classes:
+    if kind == "many classes":
         classes = classes_to_learn(column) if classes is None else classes
         return one_hot(column, classes), classes
     classes = two_classes(column) if classes is None else classes

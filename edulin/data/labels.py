@@ -1,13 +1,14 @@
 """The caller's labels, and the ±1 that the rules see."""
 
 from itertools import repeat
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from edulin.data.advice import Message, Spelling
 from edulin.data.arrays import Array, read_only
 
+Targets = Literal["numbers", "two classes", "many classes"]
 MOST_TARGETS = 50_000_000  # rows times classes
 
 

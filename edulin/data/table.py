@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array
 from edulin.data.labels import NotLabels, as_column, classes_to_learn
-from edulin.show import layout
-from edulin.show.layout import Grid, counted, figure
+from edulin.layout import Grid, counted, figure
 
 SHOWN_ROWS, SHOWN_COLUMNS = 5, 10
 

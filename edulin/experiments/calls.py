@@ -217,7 +217,7 @@ def _read_sets(plan: Plan, Xs: Sequence[Any], ys: Sequence[Any]) -> list[Data]:
     rule, classes = plan.base.rule, None
     if rule.classifies and len(ys) > 1:
         labels = np.concatenate([as_column(y) for y in ys])
-        classes = read_targets(labels, len(labels), rule)[1]
+        classes = read_targets(labels, len(labels), rule.targets)[1]
     reads_differ = {"features", "fit_intercept", "sample_weight"} & plan.varying.keys()
     count, read = plan.count if reads_differ else max(len(Xs), len(ys)), dict[object, Data]()
 
@@ -233,7 +233,7 @@ def _read_sets(plan: Plan, Xs: Sequence[Any], ys: Sequence[Any]) -> list[Data]:
         elif len(ys) > 1:
             require_paired(X, y)
             return read[key].with_targets(
-                read_targets(y, len(read[key].y), rule, classes)[0].copy()
+                read_targets(y, len(read[key].y), rule.targets, classes)[0].copy()
             )
         return read[key]
 

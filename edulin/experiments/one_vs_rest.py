@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.arrays import Array
 from edulin.data.inputs import Data, require_paired
 from edulin.data.labels import (
@@ -18,10 +19,9 @@ from edulin.data.labels import (
 from edulin.data.values import read_seed
 from edulin.experiments.calls import Trainer, calls_of, method_of, takes
 from edulin.experiments.runs import Runs, runs_of
+from edulin.layout import Grid, counted, figure
 from edulin.model import Model
 from edulin.rules import Rule, against_the_rest
-from edulin.show import layout
-from edulin.show.layout import Grid, counted, figure
 from edulin.show.weights import about_the_data
 
 

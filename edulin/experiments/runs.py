@@ -7,6 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.advice import Message
 from edulin.data.arrays import Array, Weights, read_only
 from edulin.data.inputs import read_like, without_column
@@ -17,10 +18,9 @@ from edulin.experiments.group import Group
 from edulin.experiments.stacks import count_runs, entries
 from edulin.experiments.together import go_together
 from edulin.extras import progress_bar
+from edulin.layout import Grid, counted, figure
 from edulin.model import Model
 from edulin.problem import Problem, class_numbers_of
-from edulin.show import layout
-from edulin.show.layout import Grid, counted, figure
 from edulin.trace import CONVERGED, Trace
 from edulin.training.curves import for_each, of_scores
 from edulin.training.solving import NoSolution

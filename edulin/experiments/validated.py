@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.arrays import Array
-from edulin.show import layout
-from edulin.show.layout import Grid, counted
+from edulin.layout import Grid, counted
 from edulin.training.solving import NoSolution
 
 

@@ -15,12 +15,12 @@ from matplotlib.axes import Axes
 from edulin.data.arrays import Array
 from edulin.data.values import whole
 from edulin.files.saving import replacing
+from edulin.layout import figure
 from edulin.model import Model
 from edulin.plot import boundaries, canvas, fits
 from edulin.plot.progress import as_trace, thinned
 from edulin.plot.scenes import Scene, cut, scene_of
 from edulin.plot.surfaces import draw_boundary
-from edulin.show.layout import figure
 from edulin.trace import Trace
 from edulin.training.curves import objectives
 

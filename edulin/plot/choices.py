@@ -14,11 +14,11 @@ from edulin.data.inputs import require_paired
 from edulin.data.labels import as_column, class_numbers
 from edulin.experiments.runs import Runs
 from edulin.experiments.validated import Validated
+from edulin.layout import setting
 from edulin.model import Model
 from edulin.plot import canvas
 from edulin.plot.boundaries import method_of
 from edulin.plot.canvas import LINE_COLOURS, MAGENTA, TEAL
-from edulin.show.layout import setting
 
 MOST_NAMED = len(LINE_COLOURS)
 

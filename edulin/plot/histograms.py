@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from edulin.data.numbers import read_numbers
 from edulin.experiments.runs import Models, Runs
+from edulin.layout import figure
 from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA, TEAL
-from edulin.show.layout import figure
 
 
 def histogram(runs: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from edulin.data.arrays import Array, evenly_spaced
 from edulin.data.values import one_of
 from edulin.experiments.runs import Runs
+from edulin.layout import setting
 from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA
 from edulin.plot.scenes import limits
-from edulin.show.layout import setting
 from edulin.trace import Trace
 from edulin.training.curves import Curve, objectives
 

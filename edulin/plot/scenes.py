@@ -63,7 +63,7 @@ def scene_of(model: Model, X: Any, y: Any) -> Scene:
             getattr(y, "name", schema.target_name),
         )
         table = read_like(X, model.w.shape[-1], schema) if raw is None else raw.X
-        targets, classes = read_targets(y, table.shape[0], model.rule, schema.classes)
+        targets, classes = read_targets(y, table.shape[0], model.rule.targets, schema.classes)
     names = (schema.names or column_names(X)) if raw is None else raw.names
     every = np.arange(table.shape[1])
     shown = np.delete(every, columns_of_ones(table)[: len(every) - 1])

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.arrays import Array
-from edulin.show import layout
 
 MOST_SHOWN = 30  # classes
 

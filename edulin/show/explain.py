@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array, Weights, dense
-from edulin.show.layout import Grid, figure, text, vector
+from edulin.layout import Grid, figure, text, vector
 from edulin.show.summary import direction_of, dual_score, formula
 from edulin.show.weights import equation
 from edulin.solvers.linear import joined

@@ -13,8 +13,8 @@ import numpy as np
 from edulin.data.arrays import Array
 from edulin.data.labels import listed
 from edulin.files.saving import as_cell, csv_encoding, replacing
+from edulin.layout import Grid, counted, figure, setting, vector
 from edulin.problem import Problem
-from edulin.show.layout import Grid, counted, figure, setting, vector
 from edulin.show.weights import about_the_data, equation
 from edulin.training.record import Record
 from edulin.training.run import Run

@@ -7,8 +7,8 @@ import numpy as np
 from edulin.data.arrays import Array
 from edulin.data.inputs import Schema
 from edulin.data.numbers import Names
+from edulin.layout import Grid, figure, vector
 from edulin.rules import Rule
-from edulin.show.layout import Grid, figure, vector
 
 SHOWN_WEIGHTS, SHOWN_CLASSES = 40, 8
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from edulin import layout
 from edulin.data.arrays import Array, Weights, evenly_spaced, read_only, slices, total_length
 from edulin.problem import Problem
-from edulin.show import layout
 from edulin.solvers.linear import joined
 from edulin.training.record import Record
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from edulin.data.advice import Message, Spelling, option
 from edulin.data.arrays import is_sparse
+from edulin.layout import counted, figure
 from edulin.rules import Rule
-from edulin.show.layout import counted, figure
 from edulin.solvers.dual import primal_of
 from edulin.solvers.linear import top_curvature
 from edulin.solvers.optimum import is_quick

@@ -186,7 +186,7 @@ class Settings:
         return bool(self.tol) or self.target_loss is not None
 
     def read(self, X: Any, y: Any, classes: Array | None = None) -> Data:
-        data = read_data(X, y, self.rule, self.fit_intercept, self.features, classes)
+        data = read_data(X, y, self.rule.targets, self.fit_intercept, self.features, classes)
         return (
             data if self.sample_weight is None else replace(data, sample_weight=self.sample_weight)
         )
