@@ -1,5 +1,6 @@
 """From a file to a result."""
 
+import re
 import subprocess
 import sys
 from functools import cache
@@ -30,6 +31,40 @@ bag = TfidfVectorizer(analyzer=str.split)
 model = {}().fit(bag.fit_transform(texts[:27000]), y[:27000])
 print(model.score(bag.transform(texts[27000:]), y[27000:]))
 """
+THREE_WITH_SKLEARN = """
+import sys, numpy, pandas
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Perceptron, SGDClassifier
+from sklearn.metrics import classification_report, confusion_matrix
+from sklearn.model_selection import train_test_split
+y, texts = pandas.read_csv(sys.argv[1], sep="\\t", header=None, quoting=3).T.to_numpy()
+texts, test_texts, y, test_y = train_test_split(texts, y, stratify=y, random_state=0)
+bag = TfidfVectorizer(analyzer=str.split)
+X, X_test = bag.fit_transform(texts), bag.transform(test_texts)
+five = {"max_iter": 5, "tol": None}
+for model in Perceptron(**five), SGDClassifier("log_loss", **five), SGDClassifier():
+    guess = model.fit(X, y).predict(X_test)
+    print("model", classification_report(test_y, guess, output_dict=True)["accuracy"])
+print(confusion_matrix(test_y, guess))
+print(bag.get_feature_names_out()[numpy.argsort(-model.coef_)[:, :10]])
+"""
+
+
+def three_classifiers():
+    def accuracies(*arguments):
+        words = subprocess.check_output([sys.executable, *arguments, corpus()], encoding="utf-8")
+        return np.array(
+            re.findall(r"^ *(?:perceptron|logistic|SVM|model) +(0\.\d+)", words, re.M), float
+        )
+
+    def as_accurate(mine, other):
+        assert len(mine) == 3 and (mine > other - 0.02).all()
+
+    return (
+        lambda: accuracies("-m", "edulin", "text"),
+        lambda: accuracies("-c", THREE_WITH_SKLEARN),
+        as_accurate,
+    )
 
 
 def news(estimator):
@@ -71,6 +106,7 @@ for estimator in ("LinearSVC", "SGDClassifier"):
         news,
         estimator,
     )
+races.add("`edulin text` on 18 news topics", "the same three in scikit-learn", three_classifiers)
 races.add("`load_table`, 1,000,000 × 5", "`numpy.loadtxt`", table, ",")
 races.add("`load_table`, 1,000,000 × 4 with text and gaps", "`pandas.read_csv`", mixed_table)
 test_race = races.as_test()

@@ -14,7 +14,10 @@ def sgd(n, steps):
 
 def fresh(trace):
     """The same run with nothing read yet."""
-    return edulin.Trace(trace.record)
+    return edulin.Trace(
+        *(trace.options, trace.data, trace.scaling, trace.objective),
+        *(trace.order, trace.budget, trace.log, trace.stop_reason),
+    )
 
 
 def record(benchmark, work, call):

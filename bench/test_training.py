@@ -255,7 +255,7 @@ def without_numba(rule):
     ours, theirs, alike = long_run(rule, 20)
 
     def on_numpy():
-        with mock.patch("edulin.training.fast.find_spec", lambda name: None):
+        with mock.patch("edulin.kernels._compiled", lambda: None):
             return ours()
 
     return on_numpy, theirs, alike

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from edulin import datasets, features, metrics, rules, text, theory
 from edulin.checking import check, watch
+from edulin.data.advice import ConvergenceWarning
 from edulin.data.table import Table
 from edulin.exact import solve_logistic, solve_regression, solve_softmax, solve_svm
 from edulin.experiments.many import repeat, sweep
@@ -30,7 +31,6 @@ from edulin.trainers import (
     train_softmax_sgd,
     train_svm,
 )
-from edulin.training.diagnosis import ConvergenceWarning
 
 __version__ = "0.2.0"
 __all__ = [

@@ -7,7 +7,7 @@ import numpy as np
 from edulin import rules
 from edulin.data.arrays import Array
 from edulin.data.inputs import require_paired
-from edulin.data.labels import as_column, class_numbers, signs
+from edulin.data.labels import as_column, class_numbers
 from edulin.experiments.calls import Trainer, method_of, takes
 from edulin.experiments.one_vs_rest import one_vs_rest
 from edulin.extras import require
@@ -116,9 +116,9 @@ class Classifier(ClassifierMixin, _Linear):  # type: ignore[misc]
             self.result_ = one_vs_rest(self.trainer, X, y, **self._options())
             steps = self.result_.runs.steps.max()
         else:  # least squares classifies too, if it is given the numbers ±1
-            self.result_ = self._train(
-                X, signs(y, self.classes_) if rule and not rule.classifies else y
-            )
+            if rule and not rule.classifies:
+                y = 2.0 * class_numbers(y, self.classes_) - 1
+            self.result_ = self._train(X, y)
             steps = getattr(self.result_, "steps", 0)
         self.coef_ = np.array(self._as_sklearn(self.result_.w.T).T, ndmin=2)
         self.intercept_ = np.array(self._as_sklearn(np.array(self.result_.b)), ndmin=1)

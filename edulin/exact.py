@@ -1,5 +1,6 @@
 """The exact minimisers of J = mean loss + (lam/2)·‖w‖²: where the trainers are heading."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,15 @@ from numpy.typing import ArrayLike
 
 from edulin import rules
 from edulin.data.inputs import Data, require_paired
+from edulin.data.scaling import Scaling
+from edulin.history import WeightList
 from edulin.model import Model
+from edulin.options.budgets import Budget
+from edulin.options.orders import Order
+from edulin.options.settings import Method, Settings, read_settings
+from edulin.options.signatures import documented, methods_of
+from edulin.solvers.solving import descend_exactly, regression_weights, svm_weights
 from edulin.trace import Trace
-from edulin.training.settings import Method, Settings, read_settings
-from edulin.training.signatures import documented, methods_of
-from edulin.training.solving import record_of_descent, regression_weights, svm_weights
 
 
 def _solve(method: Method, arguments: dict[str, Any]) -> Any:
@@ -28,7 +33,17 @@ def solve(settings: Settings, data: Data) -> Model:
         weights, alpha = svm_weights(settings, data)
         w, b = schema.put_back_bias(*weights)
         return Model.of(w, b, rule, schema, alpha=alpha, support=np.flatnonzero(alpha))
-    return Trace(record_of_descent(settings, data))
+
+    found, method = descend_exactly(settings, data), settings.method
+    if not found.by_newton:
+        method = replace(method, title=method.title.replace("Newton's method", "L-BFGS"))
+    bias = data.has_bias if schema.ones is None else None
+    settings = replace(settings, method=method, lam=settings.lam or 0.0, fit_intercept=bias)
+    log = WeightList(found.weights, found.start, found.end, np.array(found.rates))
+    order, budget = Order("all", len(data.y)), Budget("test", len(log.rates), len(log.rates))
+    return Trace(
+        settings, data, Scaling(data.X), found.problem, order, budget, log, found.stop_reason
+    )
 
 
 @documented

@@ -1,51 +1,47 @@
 """The algorithms, as plain loops. `pull` is a rule's, from `rules.py`.
 
-X holds the rows, and has the only two operations that depend on how they are stored:
+X holds the rows, and has the only operations that depend on how they are stored:
 
     X.dot(i, w)               w·x for row i
     X.add(w, keep, gain, i)   w ← keep·w + gain·x, in place
 
-So w changes in place, and each function returns the new b. The bias has a rate of its own: as a
-rule it is lr, and it is 0 where no bias is fitted. The kernels give what these loops give, sooner.
+`dot_many` and `add_many` do the same for several rows. So w changes in place, and each loop yields
+the new b after every step. The bias has a rate of its own: as a rule it is lr, and it is 0 where no
+bias is fitted.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
-
-from edulin.data.arrays import Array
-from edulin.data.rows import Rows
+from edulin.data.arrays import Array, Numbers
+from edulin.data.rows import Rows, Which
 from edulin.data.ties import Ties
 
-Pull = Callable[[Any, Any], Any]
-Steps = Iterable[tuple[Any, Any, Any]]  # for each step: its row or rows, lr, and the bias' lr
-Update = tuple[int, float, Any]  # a perceptron's step: at which visit, its lr and its pull
-
-
-def step(X: Rows, i: Any, w: Array, b: Any, p: Any, lr: Any, bias_lr: Any, lam: Any) -> Any:
-    """The step on row i, whose pull is p."""
-    X.add(w, 1 - lr * lam, lr * p, i)  # w ← (1 − lr·lam)·w + lr·p·x
-    return b + bias_lr * p
+Pull = Callable[[Array, Array], Array]
+Steps = Iterable[tuple[Which, float, float]]  # for each step: its row or rows, lr and the bias' lr
 
 
 def stochastic(
-    pull: Pull, X: Rows, y: Array, w: Array, b: Any, lam: Any, steps: Steps, pulls: Array
-) -> Any:
-    """Stochastic gradient descent: one row at a time. Each step's pull is noted in `pulls`."""
-    for t, (i, lr, bias_lr) in enumerate(steps):
-        pulls[t] = p = pull(X.dot(i, w) + b, y[i])
-        b = step(X, i, w, b, p, lr, bias_lr, lam)
-    return b
+    pull: Pull, X: Rows, y: Array, w: Array, b: Numbers, lam: Numbers, steps: Steps
+) -> Iterator[tuple[Array, Array, Numbers]]:
+    """Stochastic gradient descent: one row at a time. Yields the score, the pull and b."""
+    for i, lr, bias_lr in steps:
+        s = X.dot(i, w) + b
+        p = pull(s, y[i])
+        X.add(w, 1 - lr * lam, lr * p, i)  # w ← (1 − lr·lam)·w + lr·p·x
+        b = b + bias_lr * p
+        yield s, p, b
 
 
-def batch(pull: Pull, X: Rows, y: Any, w: Array, b: Any, lam: Any, steps: Steps) -> Any:
+def batch(
+    pull: Pull, X: Rows, y: Array, w: Array, b: Numbers, lam: Numbers, steps: Steps
+) -> Iterator[tuple[Array, Array, Numbers]]:
     """Gradient descent on the mean pull of many rows: all of them, or a mini-batch."""
     for rows, lr, bias_lr in steps:
-        p = pull(X.dot(rows, w) + b, y[rows])
-        X.add(w, 1 - lr * lam, lr / len(p) * p, rows)
-        b = b + bias_lr / len(p) * np.add.reduce(p)
-    return b
+        s = X.dot_many(rows, w) + b
+        p = pull(s, y[rows])
+        X.add_many(w, 1 - lr * lam, lr / len(p) * p, rows)  # w ← (1 − lr·lam)·w + lr·mean(p·x)
+        b = b + bias_lr / len(p) * p.sum(axis=0)
+        yield s, p, b
 
 
 def perceptron(
@@ -53,17 +49,28 @@ def perceptron(
     X: Rows,
     y: Array,
     w: Array,
-    b: Any,
-    visits: Iterable[tuple[int, int]],
-    rates: Callable[[int], tuple[float, float]],
+    b: Numbers,
+    visits: Array,
+    rates: Iterator[tuple[float, float]],
     ties: Ties,
-    updates: list[Update],
-) -> Any:
-    """Visit the rows, and step only on a mistake. Each such step is added to `updates`."""
-    for visit, i in visits:
-        p = pull(ties.score(X, i, w, b), y[i])  # w·x + b, and exactly 0 where it is 0 on paper
-        if np.count_nonzero(p):
-            lr, bias_lr = rates(len(updates) + 1)
-            b = step(X, i, w, b, p, lr, bias_lr, lam=0)
-            updates.append((visit, lr, p))
-    return b
+) -> Iterator[tuple[int, float, Array, Numbers]]:
+    """Visit these rows in turn, and step on each mistake. Yields the visit, lr, the pull and b.
+
+    The weights stand still between mistakes, so one product scores many of the rows ahead.
+    """
+    visit = 0
+    while visit < len(visits):
+        ahead = visits[visit : visit + X.at_once]
+        s = ties.scores(X, ahead, w, b)  # w·x + b, and exactly 0 where it is 0 on paper
+        pulls = pull(s, y[ahead])
+        mistakes = pulls.nonzero()[0]
+        if len(mistakes) == 0:
+            visit += len(ahead)
+            continue
+        first = int(mistakes[0])
+        p = pulls[first]
+        lr, bias_lr = next(rates)
+        X.add(w, 1, lr * p, ahead[first])  # w ← w + lr·y·x
+        b = b + bias_lr * p
+        yield visit + first, lr, p, b
+        visit += first + 1

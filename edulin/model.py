@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import model_file, rules
-from edulin.data.arrays import Array, Weights, read_only
+from edulin.data.arrays import Array, Numbers, Weights, read_only
+from edulin.data.feature_map import FeatureMap
 from edulin.data.inputs import (
     Schema,
     read_in_pieces,
     read_like,
-    read_row_weights,
     read_targets,
     require_paired,
     without_column,
 )
 from edulin.data.numbers import Names, read_numbers
-from edulin.data.row_weights import weights_for
+from edulin.data.row_weights import read_row_weights, weights_for
 from edulin.data.values import number, one_of
+from edulin.features import Kernel
 from edulin.files.reading import PathLike
 from edulin.layout import html
 from edulin.problem import Problem, class_numbers_of
@@ -48,7 +49,7 @@ class Model:
     """
 
     w: Array
-    b: Any
+    b: Numbers
     rule: Rule
     schema: Schema
 
@@ -84,13 +85,13 @@ class Model:
         )
 
     @classmethod
-    def of(cls, w: Array, b: Any, rule: Rule, schema: Schema, **more: Any) -> Self:
+    def of(cls, w: Array, b: Numbers, rule: Rule, schema: Schema, **more: Any) -> Self:
         """A model from weights that edulin found, which need no checks."""
         model = cls.__new__(cls)
         model._keep(w, b, rule, schema, **more)
         return model
 
-    def _keep(self, w: Array, b: Any, rule: Rule, schema: Schema, **more: Any) -> None:
+    def _keep(self, w: Array, b: Numbers, rule: Rule, schema: Schema, **more: Any) -> None:
         b = np.array(b) if np.ndim(b) else float(b)
         self.__setstate__(
             {"w": np.array(w, order="C"), "b": b, "rule": rule, "schema": schema} | more
@@ -116,7 +117,7 @@ class Model:
         return self.schema.names
 
     @property
-    def features(self) -> Any:
+    def features(self) -> FeatureMap | None:
         """The feature map, as it was fitted to the training rows, or None."""
         return self.schema.features
 
@@ -195,7 +196,7 @@ class Model:
         return float(problem.objective(*self.weights_and_bias, s))
 
     @np.errstate(all="ignore")
-    def gradient(self, X: Any, y: Any, lam: float = 0) -> tuple[Array, Any]:
+    def gradient(self, X: Any, y: Any, lam: float = 0) -> Weights:
         """The slope of J: (in w, in b)."""
         problem, (w, b) = self.problem(X, y, lam), self.weights_and_bias
         in_w, in_b = problem.gradient(w, b, problem.exact_scores(w, b))
@@ -218,11 +219,9 @@ class Model:
     def _judge(self, X: Any, y: Any, n: int, lam: float = 0) -> Problem:
         """The problem without its X, for judging scores that are known."""
         require_paired(X, y)
-        targets, kernel = (
-            read_targets(y, n, self.rule.targets, self.schema.classes)[0],
-            self.schema.kernel,
-        )
-        gram = kernel.apply(kernel.rows) if kernel and lam else None
+        targets, _ = read_targets(y, n, self.rule.targets, self.schema.classes)
+        kernel = self.schema.kernel
+        gram = kernel.apply(kernel.rows) if isinstance(kernel, Kernel) and lam else None
         return Problem(self.rule, None, targets, number("lam", lam), gram=gram)
 
     def __repr__(self) -> str:

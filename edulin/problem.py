@@ -1,6 +1,5 @@
 """The three things that every part of edulin asks of weights: their scores, J, and J's gradient."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -8,8 +7,21 @@ from typing import Any
 import numpy as np
 
 from edulin.data import ties
-from edulin.data.arrays import Array, Matrix, Products, Weights, total_length
+from edulin.data.arrays import (
+    Array,
+    Matrix,
+    Numbers,
+    Products,
+    Weights,
+    is_sparse,
+    squared_lengths,
+    total_length,
+)
+from edulin.data.inputs import Data
 from edulin.data.row_weights import weighted_pull, with_weights
+from edulin.data.rows import GramRows, Rows, SparseRows
+from edulin.data.scaling import Scaling
+from edulin.loop import Pull
 from edulin.rules import Rule, highest
 
 
@@ -24,7 +36,7 @@ class Problem:
     rule: Rule
     X: Matrix
     y: Array
-    lam: Any = 0.0  # one number, or one for each weight
+    lam: Numbers = 0.0  # one number, or one for each weight
     has_bias: bool = True
     gram: Array | None = None  # with a kernel, the training rows' Gram matrix G: then ‖w‖² = w·G·w
     row_weights: Array | None = None  # c, for J = mean(c·loss) + ...
@@ -51,7 +63,7 @@ class Problem:
         classes = self.y.shape[1:]
         return np.zeros((*classes, self.X.shape[1])), np.zeros(classes)[()]
 
-    def scores(self, w: Array, b: Any) -> Array:
+    def scores(self, w: Array, b: Numbers) -> Array:
         if w.ndim == 3:
             models, classes, d = w.shape
             in_a_row = self.scores(w.reshape(models * classes, d), np.ravel(b))
@@ -60,19 +72,15 @@ class Problem:
         s += b
         return s
 
-    def exact_scores(self, w: Array, b: Any, longest: float | None = None) -> Array:
-        """The same, but a classifier's scores are tied where they are tied on paper.
-
-        `longest` bounds the length of any row, for callers that ask many times.
-        """
+    def exact_scores(self, w: Array, b: Numbers) -> Array:
+        """The same, but a classifier's scores are tied where they are tied on paper."""
         s = self.scores(w, b)
         if not self.rule.classifies or (self.rule.many_classes and self.rule.probability):
             return s
-        longest = total_length(self.X) if longest is None else longest
-        error = 2 * ties.ROUNDING * longest * abs(w).sum(axis=-1)
+        b, error = np.asarray(b), 2 * ties.ROUNDING * self._total_length * abs(w).sum(axis=-1)
         if not self.rule.many_classes:
             if (close := abs(s).min(axis=0) < error).any():
-                s[..., close] = ties.exact_scores(self.X, w[close], np.asarray(b)[close])
+                s[..., close] = ties.exact_scores(self.X, w[close], b[close])
             return s
         near_top = s >= highest(s) - (error + 2 * ties.ROUNDING * abs(b)).max()
         close = near_top.sum(axis=-1, dtype=np.uint32) > 1
@@ -90,11 +98,32 @@ class Problem:
         return values if self.row_weights is None else (values.T * self.row_weights).T
 
     @cached_property
-    def for_loop(self) -> tuple[Callable[[Any, Any], Any], Array]:
-        """The pull and the y to give to a loop."""
-        if self.row_weights is None:
-            return self.rule.pull, self.y
-        return partial(weighted_pull, self.rule.pull), with_weights(self.y, self.row_weights)
+    def _total_length(self) -> float:
+        return total_length(self.X)
+
+    @cached_property
+    def lengths(self) -> Array:
+        """‖x‖² for each row, with the bias' 1, times the row's weight."""
+        lengths = self.X.diagonal() if self.is_dual else squared_lengths(self.X)
+        return self.weighted(lengths + self.has_bias)
+
+    def for_loop(self) -> tuple[Pull, Rows, Array, Numbers]:
+        """The pull, X, y and lam to give to a loop.
+
+        Row weights, the dual form and sparse rows all end here: no loop knows of them.
+        """
+        pull, y, lam = self.rule.pull, self.y, self.lam
+        if self.row_weights is not None:
+            pull, y = partial(weighted_pull, pull), self._y_with_weights
+        if not is_sparse(self.X):
+            return pull, GramRows(self.X) if self.is_dual else Rows(self.X), y, lam
+        if isinstance(lam, np.ndarray):  # leave out the equal entries at its end, but for one
+            lam = lam[: np.flatnonzero(lam != lam[-1]).max(initial=-1) + 2]
+        return pull, SparseRows(self.X), y, lam
+
+    @cached_property
+    def _y_with_weights(self) -> Array:
+        return with_weights(self.y, np.asarray(self.row_weights))
 
     def without_idle_rows(self) -> "Problem":
         """The same J, from only the rows whose weight is not 0."""
@@ -104,7 +133,7 @@ class Problem:
         weights = self.row_weights[used] * len(used) / len(self.y)
         return replace(self, X=self.X[used], y=self.y[used], row_weights=weights)
 
-    def objective(self, w: Array, b: Any, s: Array | None = None) -> Any:
+    def objective(self, w: Array, b: Numbers, s: Array | None = None) -> Any:
         """J. Give the scores s if they are known."""
         s = self.scores(w, b) if s is None else s
         J = self.weighted(self.rule.loss(s, self.targets(s))).sum(axis=0) / len(s)
@@ -119,7 +148,7 @@ class Problem:
         """The slope of J in each row's score."""
         return np.asarray(self.weighted(self.rule.pull(s, self.y)) / -len(s))
 
-    def gradient(self, w: Array, b: Any, s: Array | None = None) -> Weights:
+    def gradient(self, w: Array, b: Numbers, s: Array | None = None) -> Weights:
         """The slope of J in w and in b, without any l1 term."""
         slopes = self.slopes(self.scores(w, b) if s is None else s)
         if self.is_dual:
@@ -143,6 +172,12 @@ class Problem:
             )
         return self._is_wrong(s).sum(axis=0, dtype=np.uint32) / len(s)
 
+    def score_of(self, w: Array, b: Numbers) -> Array:
+        return self.score(self.exact_scores(w, b))
+
+    def error_rate_of(self, w: Array, b: Numbers) -> Array:
+        return self.error_rate(self.exact_scores(w, b))
+
     def _is_wrong(self, s: Array) -> Array:
         return np.not_equal(class_numbers_of(s, self.rule).T, self._true_classes).T
 
@@ -157,6 +192,21 @@ class Problem:
         y = self.targets(s)
         missed, spread = ((y - s) ** 2).mean(axis=0), (y - y[0]).var()
         return 1 - missed / spread if spread else (missed <= 1e-24 * self.y[0] ** 2) * 1.0
+
+
+def problem_of(rule: Rule, data: Data, scaling: Scaling) -> Problem:
+    X = scaling.X
+    return Problem(
+        rule,
+        X,
+        data.y,
+        scaling.lam,
+        data.has_bias,
+        gram=X if data.schema.kernel else None,
+        row_weights=data.row_weights,
+        products=data.products if X is data.X else Products(X),
+        is_white=scaling.axes is not None and bool(np.all(scaling.mixed)),
+    )
 
 
 def class_numbers_of(s: Array, rule: Rule) -> Array:

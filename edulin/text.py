@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from edulin.data.arrays import Array, Matrix, squared_lengths
+from edulin.data.feature_map import FeatureMap
 from edulin.data.numbers import Names
 from edulin.data.values import one_of, whole
 from edulin.extras import require
-from edulin.features.maps import FeatureMap
 from edulin.files.reading import PathLike, read_text
 from edulin.files.topics import load_topics
 

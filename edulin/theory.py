@@ -12,8 +12,8 @@ from edulin.exact import solve_svm
 from edulin.problem import Problem
 from edulin.solvers.linear import top_curvature
 from edulin.solvers.newton import separating_line
+from edulin.solvers.solving import require_small
 from edulin.solvers.svm import novikoff_bound
-from edulin.training.solving import require_small
 
 
 def _problem(X: Any, y: Any, fit_intercept: bool | None) -> Problem:

@@ -1,6 +1,8 @@
 """The result of training: a model that remembers every step."""
 
 import os
+from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -8,21 +10,24 @@ from typing import Any
 import numpy as np
 
 from edulin import layout
-from edulin.data.arrays import Array, read_only
+from edulin.curves import Curve, fewest_errors, for_each, mean_weights
+from edulin.data.arrays import Array, Numbers, read_only
 from edulin.data.inputs import Data
+from edulin.data.scaling import Scaling
 from edulin.data.values import one_of, whole
+from edulin.history import History, Log, WeightList
 from edulin.model import Model
+from edulin.options.budgets import Budget
+from edulin.options.orders import Order
+from edulin.options.settings import Settings
 from edulin.problem import Problem
 from edulin.show import explain, summary
-from edulin.training.curves import Curve, mean_weights, objectives
-from edulin.training.pocket import step_with_fewest_errors
-from edulin.training.record import Record
 
 CONVERGED = ("separated", "tolerance", "target_loss")
 MOST_WEIGHTS = 100_000_000  # 800 MB
 
 
-class Trace(layout.Shown, Model):
+class Trace(layout.Shown, History, Model):
     """A `Model` with its history. Print it for the summary and the table of steps.
 
     >>> import edulin
@@ -31,34 +36,47 @@ class Trace(layout.Shown, Model):
     ([0, 2, 2, 2, 0, 2, 2], Model(w=(2, 2), b=0, rule='perceptron'))
     """
 
-    record: Record  # for edulin's own use
-
-    def __init__(self, record: Record) -> None:
-        run, end = record.run, record.outcome
-        self._keep(
-            *run.in_units_of_X(end.w, end.b), run.problem.rule, run.data.schema, record=record
+    def __init__(
+        self,
+        options: Settings,
+        data: Data,
+        scaling: Scaling,
+        objective: Problem,
+        order: Order,
+        budget: Budget,
+        log: Log | WeightList,
+        stop_reason: str,
+    ) -> None:
+        vars(self).update(
+            options=options,
+            data=data,
+            scaling=scaling,
+            objective=objective,
+            order=order,
+            budget=budget,
+            log=log,
+            stop_reason=stop_reason,
         )
+        self._keep(*self.in_units_of_X(*log.end), objective.rule, data.schema)
 
-    @property
-    def steps(self) -> int:
-        return self.record.steps
-
-    @property
-    def stop_reason(self) -> str:
-        """One of "separated", "tolerance", "target_loss", "budget" and "diverged"."""
-        return self.record.stop_reason
+    def ending_at(self, w: Array, b: Numbers) -> "Trace":
+        """The same run, with the last digits that it got beside other runs."""
+        trace = copy(self)
+        trace._keep(w, b, self.rule, self.schema)
+        return trace
 
     @property
     def converged(self) -> bool:
         return self.stop_reason in CONVERGED
 
     @property
+    def title(self) -> str:
+        return self.options.method.title
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Every option as used: `trainer(X, y, **trace.settings)` repeats the run."""
-        settings = self.record.run.settings
-        if "max_iter" in settings.picked and self.stop_reason == "budget":
-            return settings.as_options() | {"max_iter": self.steps}  # the visits may have run out
-        return settings.as_options()
+        return self.options.as_options()
 
     @property
     def weights(self) -> Array:
@@ -75,9 +93,10 @@ class Trace(layout.Shown, Model):
         self._require_room("Read the steps that you need with trace.at(k).")
         count, done = self.steps + 1, 0
         weights, biases = np.empty((count, *self.w.shape)), np.empty((count, *np.shape(self.b)))
-        for piece in self.record.past(np.arange(count)):
-            filled = slice(done, done := done + len(piece[1]))
-            weights[filled], biases[filled] = self.record.run.in_units_of_X(*piece)
+        for w, b in self.past(np.arange(count)):
+            filled, done = slice(done, done + len(w)), done + len(w)
+            weights[filled], biases[filled] = self.in_units_of_X(w, b)
+        weights[-1], biases[-1] = self.w, self.b  # to the last bit
         return read_only(weights), read_only(biases)
 
     def _require_room(self, remedy: str) -> None:
@@ -88,11 +107,14 @@ class Trace(layout.Shown, Model):
             )
 
     @cached_property
-    def rows(self) -> Any:
+    def rows(self) -> Array | tuple[Array, ...] | None:
         """The row behind each step, or each mini-batch's rows; None where every step uses all."""
-        order, rows = self.record.run.order, read_only(self.record.log.rows)
-        if order.uses_all_rows or order.is_one_row:
-            return rows if order.is_one_row else None
+        order = self.order
+        if order.uses_all_rows or isinstance(self.log, WeightList):
+            return None
+        rows = read_only(self.log.rows)
+        if order.is_one_row:
+            return rows
         edges = order.edges(0, self.steps)
         if len(set(np.diff(edges).tolist())) > 1:
             return tuple(np.split(rows, edges[1:-1]))
@@ -101,16 +123,16 @@ class Trace(layout.Shown, Model):
     @cached_property
     def losses(self) -> Array:
         """J at the start and after each step."""
-        return objectives(self.record, np.arange(self.steps + 1))
+        return self.losses_after(np.arange(self.steps + 1))
+
+    def losses_after(self, steps: Array) -> Array:
+        """J after just these steps, which rise strictly."""
+        return read_only(for_each(self.past(steps), self.objective, self.objective.objective))
 
     @cached_property
     def error_rates(self) -> Array:
         """The training error at the start and after each step."""
-        return Curve(self.record, self.training, np.arange(self.steps + 1)).error_rates
-
-    @property
-    def data(self) -> Data:
-        return self.record.run.data
+        return Curve(self, self.training, np.arange(self.steps + 1)).error_rates
 
     @property
     def training(self) -> Problem:
@@ -121,47 +143,56 @@ class Trace(layout.Shown, Model):
         """`.losses` and `.error_rates` on other data, after every "step" or "epoch"."""
         problem = self.problem(X, y)
         by_step = one_of("every", every, "step", "epoch") == "step"
-        steps = np.arange(self.steps + 1) if by_step else self.record.pass_ends()
-        return Curve(self.record, replace(problem, X=problem.X.copy(), y=problem.y.copy()), steps)
+        steps = np.arange(self.steps + 1) if by_step else self.pass_ends()
+        return Curve(self, replace(problem, X=problem.X.copy(), y=problem.y.copy()), steps)
 
     def at(self, k: int) -> Model:
         """The model after step k. Step 0 is the start, and −1 the last."""
         k = self._step_number(k, first=0)
+        if k == self.steps:
+            return Model.of(self.w, self.b, self.rule, self.schema)
         if "_path" in vars(self):
             return Model.of(self.weights[k], self.biases[k], self.rule, self.schema)
-        return self._model(*self.record.at(k))
+        return next(self.models_after(np.array([k])))
+
+    def models_after(self, steps: Array) -> Iterator[Model]:
+        """The model after each of these steps, which rise strictly."""
+        for stack in self.past(steps):
+            w, b = self.scaling.back(*stack)
+            yield from map(self._model, w, np.asarray(b))
 
     def pocket(self) -> Model:
         """The first model of the run with the fewest training errors."""
-        return self.at(step_with_fewest_errors(self.record, self.training))
+        return self._model(*fewest_errors(self, self.training))
 
     def averaged(self) -> Model:
         """The mean of the weights after each visit (or step, where a step has many rows)."""
         if not self.steps:
             return self.at(0)
-        return self._model(*map(np.nan_to_num, mean_weights(self.record)))
+        w, b = mean_weights(self)
+        return self._model(*self.scaling.back(np.nan_to_num(w), np.nan_to_num(b)))
 
-    def _model(self, w: Array, b: Any) -> Model:
-        return Model.of(*self.record.run.in_units_of_X(w, b), self.rule, self.schema)
+    def _model(self, w: Array, b: Numbers) -> Model:
+        return Model.of(*self.schema.put_back_bias(w, b), self.rule, self.schema)
 
     @property
     def update_counts(self) -> Array:
         """For each row, how many steps it pulled on the weights."""
-        pulled = self._pulled
-        return np.bincount(self.rows[pulled], minlength=self.record.run.order.n)
+        rows, pulled = self._updates()
+        return np.bincount(rows[pulled], minlength=self.order.n)
 
     @property
     def updates_per_epoch(self) -> Array:
         """For each pass, how many steps pulled on the weights."""
-        return np.diff(np.append(0, self._pulled.cumsum())[self.record.pass_ends()])
+        _, pulled = self._updates()
+        return np.diff(np.append(0, pulled.cumsum())[self.pass_ends()])
 
-    @property
-    def _pulled(self) -> Array:
-        if not self.record.run.order.is_one_row:
+    def _updates(self) -> tuple[Array, Array]:
+        """Each step's row, and whether it pulled."""
+        if not self.order.is_one_row or isinstance(self.log, WeightList):
             raise AttributeError("Updates are counted only where a step visits a single row.")
-        return np.asarray(
-            self.record.log.pulls.reshape(self.steps, self.training.y[0].size).any(axis=1)
-        )
+        by_step = self.log.pulls.reshape(self.steps, self.data.y[0].size)
+        return self.log.rows, np.asarray(by_step.any(axis=1))
 
     @property
     def support(self) -> Array:
@@ -177,16 +208,16 @@ class Trace(layout.Shown, Model):
         """With a kernel, k(xᵢ, xⱼ) for each pair of training rows."""
         if not self.schema.kernel:
             raise AttributeError("Only the dual form has a Gram matrix. Pass features=Kernel(...).")
-        return read_only(self.record.run.data.X.view())
+        return read_only(self.data.X.view())
 
     def explain(self, k: int) -> str:
         """The arithmetic of step k, from 1, with the numbers filled in."""
-        return layout.Text(explain.explain(self.record, self._step_number(k, first=1)))
+        return layout.Text(explain.explain(self, self._step_number(k, first=1)))
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the whole table of steps, at full precision."""
         self._require_room("Train for fewer steps, or read those that you need with trace.at(k).")
-        summary.write_csv(self.record, path)
+        summary.write_csv(self, path)
 
     def _step_number(self, k: int, first: int) -> int:
         k = whole("The step number", k, -(2**62))
@@ -195,7 +226,7 @@ class Trace(layout.Shown, Model):
         return number
 
     def _summary(self) -> tuple[list[str], layout.Grid]:
-        return summary.summary(self.record), summary.table(self.record)
+        return summary.summary(self), summary.table(self)
 
 
 def support_rows(problem: Problem, s: Array) -> Array:

@@ -7,31 +7,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edulin import rules
+from edulin.data.advice import ConvergenceWarning
 from edulin.data.inputs import require_paired
 from edulin.data.values import Seed
-from edulin.extras import progress_bar
+from edulin.options.schedules import Rate
+from edulin.options.settings import Method, read_settings
+from edulin.options.signatures import documented, methods_of, options_of
 from edulin.rules import Rule
 from edulin.trace import Trace
-from edulin.training.budgets import given_steps
-from edulin.training.diagnosis import ConvergenceWarning, advice
-from edulin.training.fitting import fit
-from edulin.training.run import prepare
-from edulin.training.schedules import Rate
-from edulin.training.settings import Method, read_settings
-from edulin.training.signatures import documented, methods_of, options_of
+from edulin.training.driver import train
 
 
 def _train(method: Method, arguments: dict[str, Any]) -> Trace:
     """From a trainer's arguments to its trace."""
     require_paired(arguments["X"], arguments["sample_weight"])
     settings = read_settings(method, {name: arguments[name] for name in method.options})
-    data = settings.read(arguments["X"], arguments["y"])
-    run = prepare(settings, data)
-    with progress_bar(settings.progress, given_steps(run.settings, run.order)) as advance:
-        record, trouble = fit(run, advance)
+    trace, trouble = train(settings, settings.read(arguments["X"], arguments["y"]))
     if trouble:
-        warnings.warn(advice(run, record.outcome, trouble), ConvergenceWarning, stacklevel=4)
-    return Trace(record)
+        warnings.warn(trouble.advice(), ConvergenceWarning, stacklevel=4)
+    return trace
 
 
 @documented

@@ -128,7 +128,7 @@ def test_a_test_with_no_budget_runs_until_it_is_met():
     ],
 )
 def test_a_test_that_is_never_met_warns(monkeypatch, trainer, options):
-    monkeypatch.setattr("edulin.training.budgets.MOST_STEPS", 2000)
+    monkeypatch.setattr("edulin.options.budgets.MOST_STEPS", 2000)
     with pytest.warns(ConvergenceWarning, match=f"{list(options)[-1]} was not met"):
         assert not trainer(*noisy(classes=False), seed=0, **options).converged
 
@@ -209,9 +209,7 @@ def test_a_model_shows_its_classes():
 
 
 @pytest.mark.parametrize("name", ["train_logistic", "train_logistic_sgd", "train_svm"])
-def test_the_shortcuts_for_huge_data_still_score_like_the_exact_solver(monkeypatch, name):
-    monkeypatch.setattr("edulin.training.picks.HUGE", 0)
-    monkeypatch.setattr("edulin.training.stopping.HUGE", 0)
+def test_picks_on_mixed_and_uneven_columns_score_like_the_exact_solver(name):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(5000, 8))
     y = X @ rng.normal(size=8) + rng.normal(size=5000) > 0

@@ -1,5 +1,6 @@
 """The compiled loop takes the steps that numpy takes, and is loaded only where it pays."""
 
+import os
 import re
 import signal
 import subprocess
@@ -11,12 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from oracle import may_fail, noisy
 
 import edulin
-from edulin.training import fast
+from edulin import kernels
 
 pytestmark = may_fail
 X, y = noisy(300, 5)
 KINDS, WEIGHTS = X[:, :3].argmax(axis=1) + (y > 0), np.arange(300) % 3
-SHIFT = 0.0
 
 
 @pytest.fixture
@@ -26,11 +26,12 @@ def both_ways(monkeypatch):
     from edulin.kernels import compiled
 
     def both_ways(train):
-        plain, calls, real = train(), [], compiled.visited
+        plain, calls, real = train(), [], compiled.steps
         with monkeypatch.context() as patch:
-            patch.setattr(fast, "DENSE_STEPS", 0)
-            patch.setattr(fast, "SPARSE_STEPS", 0)
-            patch.setattr(compiled, "visited", lambda *given: calls.append(1) or real(*given))
+            patch.setattr(kernels, "LONG", 0)
+            patch.setattr(kernels, "VERY_LONG", 0)
+            patch.setattr(kernels, "VERY_LONG_IF_SPARSE", 0)
+            patch.setattr(compiled, "steps", lambda *given: calls.append(1) or real(*given))
             quick = train()
         assert_array_equal(quick.rows, plain.rows)
         assert_allclose(quick.weights, plain.weights, rtol=1e-9, atol=1e-11)
@@ -67,23 +68,17 @@ def test_step_for_step(both_ways, csr, is_sparse, trainer, options):
         (edulin.train_multiclass_perceptron, {"lr": 0.3}),
     ],
 )
-def test_step_for_step_with_many_classes(both_ways, csr, is_sparse, trainer, options):
+def test_many_classes_stay_on_numpy(both_ways, csr, is_sparse, trainer, options):
     rows = csr(X * (abs(X) > 0.5)) if is_sparse else X
-    assert both_ways(lambda: trainer(rows, KINDS, order="shuffle", epochs=5, seed=0, **options))
+    assert not both_ways(lambda: trainer(rows, KINDS, order="shuffle", epochs=5, seed=0, **options))
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])
-@pytest.mark.parametrize(
-    ("trainer", "labels"),
-    [(edulin.train_perceptron, y), (edulin.train_multiclass_perceptron, KINDS)],
-)
 @pytest.mark.parametrize("budget", [{"epochs": 20}, {"max_iter": 777}])
 @pytest.mark.parametrize("decimals", [0, 9])
-def test_a_perceptron_keeps_its_ties_and_its_budget(
-    both_ways, csr, is_sparse, trainer, labels, budget, decimals
-):
+def test_a_perceptron_keeps_its_ties_and_its_budget(both_ways, csr, is_sparse, budget, decimals):
     rows = csr(X.round(decimals)) if is_sparse else X.round(decimals)
-    assert both_ways(lambda: trainer(rows, labels, 0.1, order="cyclic", **budget))
+    assert both_ways(lambda: edulin.train_perceptron(rows, y, 0.1, order="cyclic", **budget))
 
 
 def test_divergence_ends_at_the_same_step(both_ways):
@@ -116,23 +111,27 @@ except KeyboardInterrupt:
         assert process.communicate(timeout=60)[0] == "stopped True\n"
 
 
-def test_a_rule_of_ones_own(both_ways, monkeypatch):
-    def train(pull):
-        rule = edulin.Rule("own", lambda s, y: abs(y - s), pull, False, max_curvature=0)
-        return lambda: edulin.train_rule(rule, X, y, 0.01, order="cyclic", epochs=2)
+def test_a_rule_of_ones_own_stays_on_numpy(both_ways):
+    rule = edulin.Rule("own", lambda s, y: abs(y - s), lambda s, y: np.sign(y - s), False)
+    assert not both_ways(lambda: edulin.train_rule(rule, X, y, 0.01, order="cyclic", epochs=2))
 
-    shifted = train(lambda s, y: np.sign(y + SHIFT - s))
-    assert both_ways(shifted)
-    monkeypatch.setitem(globals(), "SHIFT", 1.0)
-    assert both_ways(shifted)
-    assert not both_ways(train(np.vectorize(lambda s, y: float(np.sign(y - s)))))
 
-    def with_an_import(s, y):
-        from numpy import sign
-
-        return sign(y - s)
-
-    assert not both_ways(train(with_an_import))
+@pytest.mark.parametrize("trouble", ["cannot be imported", "is switched off"])
+def test_a_numba_that_cannot_compile_means_numpy(tmp_path, trouble):
+    code = """
+import sys, edulin
+edulin.kernels.VERY_LONG = 0
+X, y = edulin.datasets.two_clouds(seed=0)
+print(edulin.train_logistic_sgd(X, y, 0.1, max_iter=30_000).score(X, y))
+assert "edulin.kernels.compiled" not in sys.modules
+"""
+    if trouble == "cannot be imported":
+        (tmp_path / "numba.py").write_text('raise ImportError("Numba needs an older NumPy")')
+    settings = os.environ | {"NUMBA_DISABLE_JIT": "1" if trouble == "is switched off" else "0"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=settings).strip()
+        == b"1.0"
+    )
 
 
 def test_homework_never_loads_numba():

@@ -184,7 +184,7 @@ def test_a_huge_budget_is_fine_when_the_run_ends_early():
 
 
 def test_a_run_that_never_ends_early_is_refused_at_the_limit(monkeypatch):
-    monkeypatch.setattr("edulin.training.budgets.MOST_STEPS", 500)
+    monkeypatch.setattr("edulin.options.budgets.MOST_STEPS", 500)
     with pytest.raises(ValueError, match="did not end early"):
         edulin.train_logistic(X, y, 0.1, max_iter=10**9, tol=1e-12)
 

@@ -8,17 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from oracle import may_fail, noisy, seeds, step
+from oracle import exact_perceptron, may_fail, noisy, seeds, step
 
 import edulin
-from edulin import loop, rules
-from edulin.data.rows import AllRows, DenseBatches, DenseRows, rows_of
-from edulin.data.ties import Ties
+from edulin import kernels, loop, rules
+from edulin.data.rows import ALL, Rows
 from edulin.exact import SOLVERS
-from edulin.kernels import lockstep
-from edulin.kernels.block import block, sparse_block
-from edulin.kernels.path import path
-from edulin.kernels.scan import scan
+from edulin.kernels import block
+from edulin.kernels.lockstep import RowsOfRuns
+from edulin.problem import Problem
 from edulin.trainers import METHODS
 
 DESCENT = st.sampled_from([rules.logistic, rules.hinge, rules.squared])
@@ -43,10 +41,15 @@ def stretches(draw):
 
 
 def by_the_loop(rule, X, y, w, b, lam, rates, bias_rates):
-    w, pulls, rows = w.copy(), np.empty(y.shape), rows_of(X)
+    """The scores, the pulls, and the last w and b."""
+    w, (pull, rows, y, lam) = w.copy(), Problem(rule, X, y, lam).for_loop()
     steps = zip(range(len(y)), rates, bias_rates, strict=True)
-    b = loop.stochastic(rule.pull, rows, y, w, b, lam, steps, pulls)
-    return rows.weights(w), b, pulls
+    scores, pulls, biases = zip(*loop.stochastic(pull, rows, y, w, b, lam, steps), strict=True)
+    return np.array(scores), np.array(pulls), rows.weights(w), biases[-1]
+
+
+def by_blocks(rule, X, y, w, b, lam, *rates):
+    return block.steps(Problem(rule, X, y, lam), np.arange(len(y)), *rates, w, b)
 
 
 def assert_same(ours, theirs, tolerance=1e-9):
@@ -59,36 +62,30 @@ def test_the_loop_is_the_rule(rule, stretch):
     X, y, w, b, lam, rates, bias_rates = stretch
     for t in range(len(y)):
         w, b = step(rule.name, X[[t]], y[[t]], w, b, rates[t], lam, bias_rates[t])
-    assert_same(by_the_loop(rule, *stretch)[:2], (w, b))
+    assert_same(by_the_loop(rule, *stretch)[2:], (w, b))
 
 
 @given(DESCENT, stretches())
 def test_block(rule, stretch):
-    X, y, w, b, *rest = stretch
-    w, pulls = w.copy(), np.empty(len(y))
-    b = block(rule.pull, X, y, w, b, *rest, pulls)
-    assert_same((w, b, pulls), by_the_loop(rule, *stretch))
+    assert_same(by_blocks(rule, *stretch), by_the_loop(rule, *stretch))
 
 
 @given(DESCENT, stretches())
-def test_sparse_rows_and_their_block(rule, stretch):
-    csr = pytest.importorskip("scipy.sparse").csr_array
+def test_sparse_rows(rule, stretch):
+    X, *rest = stretch
+    X, csr = X * (X > 0.5), pytest.importorskip("scipy.sparse").csr_array
+    assert_same(by_the_loop(rule, csr(X), *rest), by_the_loop(rule, X, *rest))
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@given(DESCENT, stretches())
+def test_a_block_of_many_classes_is_each_class_alone(sparse, rule, stretch):
     X, y, w, b, lam, *rates = stretch
-    X, lam = X * (X > 0.5), np.max(lam)
+    X, lam = X * (X > 0.5), np.max(lam) if sparse else lam
     alone = [by_the_loop(rule, X, own, w, b, lam, *rates) for own in (y, -y)]
-    assert_same(by_the_loop(rule, csr(X), y, w, b, lam, *rates), alone[0])
-    w, pulls = np.array([w, w]), np.empty((len(y), 2))
-    b = sparse_block(rule.pull, csr(X), np.c_[y, -y], w, np.array([b, b]), lam, *rates, pulls)
-    assert_same((w, b, pulls.T), zip(*alone, strict=True))
-
-
-@given(DESCENT, stretches())
-def test_path(rule, stretch):
-    X, y, w, b, lam, *rates = stretch
-    W, B = path(X, np.arange(len(y)), (w, b), by_the_loop(rule, *stretch)[2], *rates, lam)
-    for k in (1, len(y) // 2, len(y)):
-        early = by_the_loop(rule, X[:k], y[:k], w, b, lam, rates[0][:k], rates[1][:k])
-        assert_same((W[k], B[k]), early[:2], tolerance=0)
+    X = pytest.importorskip("scipy.sparse").csr_array(X) if sparse else X
+    s, p, W, B = by_blocks(rule, X, np.c_[y, -y], np.array([w, w]), np.array([b, b]), lam, *rates)
+    assert_same((s.T, p.T, W, B), zip(*alone, strict=True))
 
 
 @given(DESCENT, stretches(), st.sampled_from([1, 400]))
@@ -96,67 +93,130 @@ def test_lockstep_to_the_last_bit(rule, stretch, wildness):
     X, y, w, b, lam, rates, _ = stretch
     rates = np.outer(rates, [1, 0.5, wildness if rule.classifies else 2])
     lam, rows = lam / wildness, np.random.default_rng(0).integers(len(y), size=rates.shape)
-    W, steps = np.tile(w, (3, 1)), zip(range(len(y)), rates, rates, strict=True)
+    W, steps = np.tile(w, (3, 1)), zip(rows, rates, rates, strict=True)
     lams = lam[:, None] if np.ndim(lam) else lam
-    B = loop.stochastic(
-        rule.pull,
-        lockstep.RowPerRun(X[None], rows),
-        y[rows],
-        W,
-        b,
-        lams,
-        steps,
-        np.empty(rows.shape),
-    )
+    *_, (_, _, B) = loop.stochastic(rule.pull, RowsOfRuns(X), y, W, b, lams, steps)
     for r, (own, lr) in enumerate(zip(rows.T, rates.T, strict=True)):
-        assert_same((W[r], B[r]), by_the_loop(rule, X[own], y[own], w, b, lam, lr, lr)[:2], 0)
+        assert_same((W[r], B[r]), by_the_loop(rule, X[own], y[own], w, b, lam, lr, lr)[2:], 0)
 
 
 @given(DESCENT, stretches(), st.sampled_from([None, 2, 20]))
-def test_batches_and_their_lockstep(rule, stretch, size):
+def test_the_batch_loop_is_the_rule(rule, stretch, size):
     X, y, start, b, lam, rates, _ = stretch
-    rates, rng = rates[:10], np.random.default_rng(0)
-    places = size and [rng.integers(len(y), size=(size, 2)) for _ in rates]
-    targets = [y[rows] for rows in places] if size else [y[:, None]] * len(rates)
-    W, together = np.tile(start, (2, 1)), lockstep.BatchPerRun(X[None], places)
-    steps, lams = zip(range(10), rates, rates, strict=False), np.reshape(lam, (-1, 1))
-    B = loop.batch(lockstep.by_run(rule.pull), together, targets, W, np.full(2, b), lams, steps)
-    batches = [rows[:, 1] for rows in places] if size else [slice(None)] * len(rates)
-    w, rows = start.copy(), DenseBatches(X) if size else AllRows(X)
-    alone = loop.batch(rule.pull, rows, y, w, b, lam, zip(batches, rates, rates, strict=True))
-    assert_same((W[1], B[1]), (w, alone), tolerance=0)
+    rates, rng, w = rates[:10], np.random.default_rng(0), start.copy()
+    batches = [rng.integers(len(y), size=size) if size else ALL for _ in rates]
+    steps = zip(batches, rates, rates, strict=True)
+    *_, (_, _, last_b) = loop.batch(rule.pull, Rows(X), y, w, b, lam, steps)
     for batch, rate in zip(batches, rates, strict=True):
         start, b = step(rule.name, X[batch], y[batch], start, b, rate, lam)
-    assert_same((w, alone), (start, b))
+    assert_same((w, last_b), (start, b))
 
 
+@may_fail
+@pytest.mark.parametrize("lam", [None, 0.1])
+@pytest.mark.parametrize("size", [None, 20])
+def test_batches_in_lockstep_to_the_last_bit(size, lam):
+    Xs, ys = zip(*(noisy(70, 4, seed) for seed in range(9)), strict=True)
+    trainer = edulin.train_logistic_sgd if size else edulin.train_logistic
+    options = {"batch_size": size, "lr": 30} if size else {"lr": 0.5}
+    runs = edulin.repeat(trainer, Xs, ys, lam=lam and lam / 70, max_iter=50, seed=0, **options)
+    alone = [trainer(X, y, **trace.settings) for X, y, trace in zip(Xs, ys, runs, strict=True)]
+    assert_array_equal(runs.w, [trace.w for trace in alone])
+
+
+@may_fail
 @given(
-    st.sampled_from(list(rules.PERCEPTRONS.values())),
+    st.sampled_from(list(rules.PERCEPTRONS)),
     seeds,
     st.sampled_from([1, 9]),
     st.sampled_from([0, 0.01, 0.3]),
     st.booleans(),
 )
-def test_scan(rule, seed, decimals, noise, sparse):
+def test_the_perceptron_finds_every_mistake_in_the_rows_ahead(ties, seed, decimals, noise, sparse):
     X, y = edulin.datasets.separable(600, 1 + seed % 4, seed=seed)
-    X, y = X.round(decimals), np.where(np.random.default_rng(seed).random(600) < noise, -1.0, 1) * y
-    ties, ends = Ties(0.1, *[abs(X).max(axis=0)] * 2), []
+    X, y = X.round(decimals), np.where(np.random.default_rng(seed).random(600) < noise, -1, 1) * y
     form = pytest.importorskip("scipy.sparse").csr_array(X) if sparse else X
-    for by_scan in (True, False):
-        w, updates, rest = np.zeros(X.shape[1]), [], (lambda k: (0.1, 0.1), ties)
-        if by_scan:
-            b = scan(rule.pull, rows_of(form), y, w, 0.0, 0, *rest, updates, 600)
-        else:
-            visits = enumerate(range(600))
-            b = loop.perceptron(rule.pull, DenseRows(X), y, w, 0.0, visits, *rest, updates)
-        ends.append((w.tolist(), b, updates))
-    assert ends[0] == ends[1]
+    trace = edulin.train_perceptron(form, y, 0.1, ties=ties, order="cyclic", epochs=1)
+    rows, theta, _ = exact_perceptron(X.tolist(), y.tolist(), 0.1, ties, most=trace.steps)
+    assert trace.rows.tolist() == rows
+    assert_allclose([*trace.w, trace.b], theta, rtol=1e-9)
+
+
+@pytest.fixture
+def steps_in_the_loops(monkeypatch):
+    """A list that gets an entry for each step that a loop of `loop.py` takes."""
+    steps = []
+
+    def counted(real):
+        return lambda *arguments: (steps.append(1) or each for each in real(*arguments))
+
+    for name in ("stochastic", "batch", "perceptron"):
+        monkeypatch.setattr(loop, name, counted(getattr(loop, name)))
+    return steps
+
+
+@may_fail
+@pytest.mark.parametrize("trainer", METHODS)
+@pytest.mark.parametrize("lr", [None, 0.002])
+def test_the_loops_take_every_step_of_homework_and_its_past(steps_in_the_loops, trainer, lr):
+    trace = trainer(*noisy(100), lr=lr, seed=0)
+    looks_ahead = trainer is edulin.train_regression and lr is not None  # for a blow-up
+    assert len(steps_in_the_loops) - looks_ahead == trace.steps > 0
+    steps_in_the_loops.clear()
+    assert len(trace.weights) == trace.steps + 1
+    assert len(steps_in_the_loops) == trace.steps - 1  # the last weights are known
+
+
+@may_fail
+@pytest.mark.parametrize(
+    ("trainer", "options"),
+    [
+        (edulin.train_logistic_sgd, {"lr": 0.05, "lam": 0.1, "sample_weight": np.arange(60) % 3}),
+        (edulin.train_regression_sgd, {"lr": lambda t: 0.02 / t**0.5}),
+        (edulin.train_svm, {"lam": 0.01}),
+        (edulin.train_svm, {}),
+        (edulin.train_softmax_sgd, {"lr": 0.05, "lam": 0.01}),
+    ],
+)
+def test_a_long_run_by_blocks_is_the_loops(monkeypatch, steps_in_the_loops, trainer, options):
+    long = trainer(*noisy(), max_iter=21_000, seed=0, **options)
+    assert len(steps_in_the_loops) < 2000  # Pegasos' first steps shrink too much for a block
+    monkeypatch.setattr(kernels, "LONG", np.inf)
+    plain = trainer(*noisy(), max_iter=21_000, seed=0, **options)
+    assert len(steps_in_the_loops) >= 21_000
+    assert_same((long.weights, long.biases), (plain.weights, plain.biases))
+
+
+@may_fail
+@pytest.mark.parametrize(("decimals", "lr"), [(1, 0.1), (9, 1)])
+@pytest.mark.parametrize("budget", [{"epochs": 10}, {"max_iter": 150}])
+def test_perceptrons_against_the_rest_are_one_run(csr, steps_in_the_loops, decimals, lr, budget):
+    rng = np.random.default_rng(0)
+    X = csr((rng.normal(size=(2000, 40)) * (rng.random((2000, 40)) < 0.1)).round(decimals))
+    y = (X[:, :6].toarray() + 0.1 * rng.normal(size=(2000, 6))).argmax(axis=1)
+    options = {"lr": lr, "order": "shuffle", "seed": 0, **budget}
+    model = edulin.one_vs_rest(edulin.train_perceptron, X, y, **options)
+    if decimals == 9 and "epochs" in budget:  # no ties, and long enough for blocks
+        assert not steps_in_the_loops
+    alone = [edulin.train_perceptron(X, y == k, **options) for k in range(6)]
+    assert model.runs.steps.tolist() == [trace.steps for trace in alone]
+    assert_same((model.w, model.b), zip(*((trace.w, trace.b) for trace in alone), strict=True))
+
+
+def test_past_weights_do_not_call_lr_again():
+    traces = [
+        edulin.train_regression_sgd(*noisy(), lambda t: c / t, max_iter=20, seed=0)  # noqa: B023
+        for c in (0.01, 0.1)
+    ]
+    alone = edulin.train_regression_sgd(*noisy(), lambda t: 0.01 / t, max_iter=20, seed=0)
+    assert_array_equal(traces[0].weights, alone.weights)
 
 
 PATHS = {
     "one run": lambda trainer, X, y, **options: trainer(X, y, **options).w,
     "a few steps": lambda trainer, X, y, **options: trainer(X, y, **options | {"max_iter": 3}).w,
     "many columns": lambda trainer, X, y, **options: trainer(np.tile(X, 120) / 99, y, **options).w,
+    "a long run": lambda trainer, X, y, **o: trainer(X, y, **o | {"max_iter": 70}).w,
     "past weights": lambda trainer, X, y, **options: trainer(X, y, **options).weights[5],
     "repeat": lambda trainer, X, y, **options: edulin.repeat(trainer, X, y, 60, **options).w,
     "classes": lambda trainer, X, y, **o: edulin.one_vs_rest(trainer, X, np.arange(60) % 3, **o).w,
@@ -173,6 +233,7 @@ def test_every_path_uses_the_rules_pull(request, monkeypatch, trainer, sparse, n
     name = "one run" if method.rule.many_classes and name == "classes" else name
     X = request.getfixturevalue("csr")(X) if sparse and name != "many columns" else X
     options = {"max_iter": 40, "seed": 0}
+    monkeypatch.setattr(kernels, "LONG", 70)
     once, twice = (PATHS[name](trainer, X, y, lr=lr, **options) for lr in (0.002, 0.004))
     doubled = replace(method.rule, pull=lambda s, y: 2 * method.rule.pull(s, y))
     monkeypatch.setitem(METHODS, trainer, replace(method, rule=doubled))

@@ -8,8 +8,8 @@ from oracle import may_fail, noisy
 
 import edulin
 from edulin import datasets, theory
-from edulin.data.survey import are_uncorrelated, hides_detail
 from edulin.features import Kernel
+from edulin.solvers.lbfgs import are_uncorrelated
 
 CLASSIFIERS = [edulin.train_logistic, edulin.train_logistic_sgd, edulin.train_svm]
 
@@ -23,12 +23,9 @@ def with_a_code(A, rng):
     return np.c_[np.where(A[:, 0] > 1.5, 9999, A[:, 0]), A[:, 1:]], A * np.r_[3, [1] * 249]
 
 
-@pytest.mark.parametrize("is_huge", [False, True])
 @pytest.mark.parametrize("trainer", CLASSIFIERS)
-def test_a_code_does_not_hide_its_column(monkeypatch, trainer, is_huge):
+def test_a_code_does_not_hide_its_column(monkeypatch, trainer):
     monkeypatch.setattr(hard, "COLUMNS", {"code": with_a_code})
-    for module in ["picks", "stopping"] * is_huge:
-        monkeypatch.setattr(f"edulin.training.{module}.HUGE", 0)
     X, y, *test = hard.problem(2, shape=(6000, 250))
     assert trainer(X, y, seed=0).score(*test) > hard.best_score(X, y, *test) - 0.02
 
@@ -41,14 +38,12 @@ def test_wide_awkward_data(seed):
         assert trainer(X, y, seed=0).score(*test) > best - 0.02, trainer.__name__
 
 
-def test_the_survey():
+def test_uncorrelated_columns_are_told_from_others():
     A = normal(2000, 250)
     assert are_uncorrelated(A * np.geomspace(0.01, 100, 250) + 5)
     assert not are_uncorrelated(A[:, :1] + 0.01 * A)
     assert not are_uncorrelated(np.c_[A, A[:, 0] + 0.001 * A[::-1, 1]])
     assert not are_uncorrelated(np.c_[A, np.full(2000, 0.1)])
-    assert not hides_detail(np.c_[A + 1e6, A > 2, A.round()])
-    assert hides_detail(np.vstack([A, 1000 * A[0]]))
 
 
 @pytest.mark.parametrize("share", [0, 0.9])

@@ -32,7 +32,9 @@ def test_awkward_data(seed):
 
 @pytest.mark.parametrize("seed", range(5000, 5008))
 def test_awkward_sparse_data(csr, monkeypatch, seed):
-    monkeypatch.setattr("edulin.training.picks.SMALL", 0)  # as if it were too large to be dense
+    monkeypatch.setattr(
+        "edulin.training.preconditioning.SMALL", 0
+    )  # as if it were too large to be dense
     assert_near_the_best(CLASSIFIERS, *hard.with_categories(seed, kinds=60, n=3000))
     assert_near_the_best(REGRESSIONS, *hard.with_categories(seed, False, kinds=60, n=3000))
 
@@ -69,7 +71,7 @@ def test_no_cliff_on_wide_correlated_data(trainer, d):
 
 @pytest.mark.parametrize("trainer", [edulin.train_regression, edulin.train_logistic])
 def test_data_too_large_to_whiten(monkeypatch, trainer):
-    monkeypatch.setattr("edulin.data.whitening.MOST_DIRECTIONS", 10)
+    monkeypatch.setattr("edulin.training.preconditioning.MOST_DIRECTIONS", 10)
     rng = np.random.default_rng(0)
     X = 50 + rng.normal(size=(200, 1)) + 0.1 * rng.normal(size=(200, 40))
     y = 10 * (X[:, 0] - X[:, 1])

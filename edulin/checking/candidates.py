@@ -10,7 +10,7 @@ from edulin.checking.readings import Reading, layouts, shape_of, with_minus_b, w
 from edulin.checking.watching import MOST_NUMBERS, Line, Variable, Watch
 from edulin.data.arrays import Array, dense
 from edulin.data.inputs import Schema
-from edulin.training.record import Record
+from edulin.trace import Trace
 
 
 class Watched(NamedTuple):
@@ -36,17 +36,17 @@ class Watched(NamedTuple):
         return None
 
 
-def from_watch(record: Record, watch: Watch) -> list[Reading]:
-    run, shape = record.run, shape_of(record)
+def from_watch(trace: Trace, watch: Watch) -> list[Reading]:
+    shape = shape_of(trace)
     found: dict[bytes, Reading] = {}
     for w, b in choices(*_moving_and_still(watch), shape):
         for times in _clocks(watch, (*w, b) if b else w):
             watched = Watched(w, b, times)
-            for table in with_minus_b(watched.tables(shape, run.data.schema)):
+            for table in with_minus_b(watched.tables(shape, trace.data.schema)):
                 reading = Reading(
                     table, np.zeros(table.shape), np.arange(len(table)), watched=watched
                 )
-                if run.settings.steps_on_mistakes:
+                if trace.options.steps_on_mistakes:
                     reading = without_idle_rows(reading)
                 found.setdefault(reading.weights.tobytes(), reading)
     if not found:
@@ -57,11 +57,11 @@ def from_watch(record: Record, watch: Watch) -> list[Reading]:
             "for more, use fewer columns."
         )
     readings = list(found.values())
-    if run.order.is_random and run.order.batch_size > 1:
+    if trace.order.is_random and trace.order.batch_size > 1:
         return [
             reading._replace(batches=rows)
             for reading in readings
-            for rows in _batches(record, watch, reading.watched.times)
+            for rows in _batches(trace, watch, reading.watched.times)
         ] or readings
     return readings
 
@@ -116,13 +116,13 @@ def _clocks(watch: Watch, variables: tuple[Variable, ...]) -> Iterator[list[int]
             yield loop.times + [loop.end] * bool(writes(loop.times[-1], loop.end))
 
 
-def _batches(record: Record, watch: Watch, times: list[int]) -> Iterator[Array]:
+def _batches(trace: Trace, watch: Watch, times: list[int]) -> Iterator[Array]:
     """For each step, the row numbers of its mini-batch, or of its pass in their shuffled order.
 
     The program may hold the numbers or the rows themselves. A pass's short last batch is held in a
     variable of the same name and another size.
     """
-    X, order = dense(record.run.data.X), record.run.order
+    X, order = dense(trace.data.X), trace.order
     number_of = {row.tobytes(): i for i, row in enumerate(X)}
 
     def as_rows(values: Array, count: int) -> Array | None:

@@ -17,10 +17,10 @@ from edulin.checking.stepping import RIGHT, Variation
 from edulin.checking.walking import Failure, Walk
 from edulin.exact import SOLVERS
 from edulin.layout import figure
+from edulin.options.schedules import Pegasos
+from edulin.options.settings import Settings
+from edulin.trace import Trace
 from edulin.trainers import METHODS
-from edulin.training.run import Run
-from edulin.training.schedules import Pegasos
-from edulin.training.settings import Settings
 
 RIGHT_FOR = "The program is right for other settings:"
 ALLOWABLE = {  # no trainer has these, so `check` can allow them
@@ -38,7 +38,7 @@ class Difference(NamedTuple):
 
 
 def find_convention(
-    walk: Walk, failure: Failure, given: Run, known: list[Difference]
+    walk: Walk, failure: Failure, given: Trace, known: list[Difference]
 ) -> Finding | None:
     """The fewest differences, beyond those `known`, that explain the whole history."""
     groups = [_rates(walk, failure), _sizes(walk), _tests(walk), _orders(walk), *_penalties(walk)]
@@ -60,8 +60,8 @@ def _looseness(mix: list[Difference]) -> float:
     return len(mix) + 0.5 * any("any_order" in each.how for each in mix)
 
 
-def _finding(run: Run, mix: list[Difference], how: Variation) -> Finding:
-    settings, factor = run.settings, prod(each.lr for each in mix)
+def _finding(trace: Trace, mix: list[Difference], how: Variation) -> Finding:
+    settings, factor = trace.options, prod(each.lr for each in mix)
     options = {name: value for each in mix for name, value in each.options.items()}
     if isinstance(settings.lr, Pegasos):
         if factor * how.penalty != 1 or "lr" in options:
@@ -127,7 +127,7 @@ def _measured_factor(walk: Walk, failure: Failure) -> Iterator[float]:
 def _sizes(walk: Walk) -> Iterator[Difference]:
     order, size = walk.order, walk.order.batch_size
     if size > 1:
-        yours, theirs = ("mean", "sum") if walk.run.rows_summed > 1 else ("sum", "mean")
+        yours, theirs = ("mean", "sum") if walk.order.rows_summed > 1 else ("sum", "mean")
         words = f"The step takes the {yours} over the rows where the trace takes their {theirs}."
         rate = size if yours == "sum" else 1 / size
         if order.uses_all_rows:

@@ -14,9 +14,9 @@ from edulin.checking.slips import Finding, find_slip, named
 from edulin.checking.stepping import RIGHT, Stepper
 from edulin.checking.walking import Failure, Walk
 from edulin.data.arrays import Array
-from edulin.training.record import Record
-from edulin.training.run import prepare
-from edulin.training.schedules import Pegasos
+from edulin.options.schedules import Pegasos
+from edulin.trace import Trace
+from edulin.training.driver import train
 
 Failed = list[tuple[Walk, Failure]]
 WalkOf = Callable[[Stepper, Reading], Walk]
@@ -28,36 +28,36 @@ PLAIN_BIAS = Difference(
 )
 
 
-def diagnose(record: Record, failed: Failed, walk_of: WalkOf) -> Report:
+def diagnose(trace: Trace, failed: Failed, walk_of: WalkOf) -> Report:
     """Tell of a reading that something explains, or else of the likeliest."""
-    failed = _likeliest_first(record, failed)
+    failed = _likeliest_first(trace, failed)
     walk, failure = failed[0]
     if symptom := _symptom(walk, failure):
         return report.of_failure(walk, failure, symptom)
     if _stops_of_itself(walk, failure):
         return report.of_failure(walk, failure, named("stopped-early"))
-    if (explained := _explained(record, failed, walk_of)) is not None:
+    if (explained := _explained(trace, failed, walk_of)) is not None:
         return explained
     if isinstance(walk, Replay) and walk.meets_a_tie():
         raise ValueError(
             "The run meets a score of 0, where floats may fall either way, so only its steps "
             f"can be judged. {USE_WATCH}"
         )
-    if failure.k == 1 and walk.order.is_random and _has_a_row_for_each_epoch(record, walk):
+    if failure.k == 1 and walk.order.is_random and _has_a_row_for_each_epoch(trace, walk):
         raise ValueError(f"The run is random, so its epochs cannot be judged. {USE_WATCH}")
     return report.of_failure(walk, failure, _last_resort(walk, failure))
 
 
-def _has_a_row_for_each_epoch(record: Record, walk: Walk) -> bool:
-    return not walk.reading.watched and record.steps > walk.count == record.run.settings.epochs
+def _has_a_row_for_each_epoch(trace: Trace, walk: Walk) -> bool:
+    return not walk.reading.watched and trace.steps > walk.count == trace.options.epochs
 
 
-def _likeliest_first(record: Record, failed: Failed) -> Failed:
+def _likeliest_first(trace: Trace, failed: Failed) -> Failed:
     furthest = max(failure.k for walk, failure in failed if not walk.reading.doubtful)
 
     def rank(pair: tuple[Walk, Failure]) -> tuple[float, ...]:
         walk, failure = pair
-        wanted = len(walk.ends) if isinstance(walk, Replay) else record.steps
+        wanted = len(walk.ends) if isinstance(walk, Replay) else trace.steps
         misfit = round(abs(np.log((walk.count + 1) / (wanted + 1))) * 2)
         if walk.on_mistakes and walk.reading.watched:  # weights change less often than their sum
             misfit = walk.count
@@ -105,12 +105,12 @@ def _stops_of_itself(walk: Walk, failure: Failure) -> bool:
     return failure.k > walk.count > 0 and idle < n and walk.reading.each == "step"
 
 
-def _explained(record: Record, failed: Failed, walk_of: WalkOf) -> Report | None:
-    run, known, tried = record.run, [], failed[:MOST_READINGS]
+def _explained(trace: Trace, failed: Failed, walk_of: WalkOf) -> Report | None:
+    known, tried = [], failed[:MOST_READINGS]
     tried += [pair for pair in failed[MOST_READINGS:] if pair[0].reading.other_start][:4]
     walks: list[tuple[Walk, Failure | None]] = list(tried)
-    if isinstance(rate := run.settings.lr, Pegasos) and run.data.has_bias:
-        plain = Stepper(prepare(replace(run.settings, lr=rate.__call__), run.data), np.zeros(0))
+    if isinstance(rate := trace.options.lr, Pegasos) and trace.data.has_bias:
+        plain = Stepper(train(replace(trace.options, lr=rate.__call__), trace.data)[0])
         plain_walks = [walk_of(plain, walk.reading) for walk, _ in tried]
         known, walks = [PLAIN_BIAS], [(walk, walk.first_failure(RIGHT)) for walk in plain_walks]
     for walk, failure in walks:
@@ -118,7 +118,7 @@ def _explained(record: Record, failed: Failed, walk_of: WalkOf) -> Report | None
             return report.of_failure(walk, failure, slip)
     for shown, (walk, failure) in zip(tried, walks, strict=True):
         start = [_own_start(walk)] if walk.reading.other_start else []
-        if found := find_convention(walk, failure or shown[1], run, known + start):
+        if found := find_convention(walk, failure or shown[1], trace, known + start):
             return report.of_failure(*shown, found)
     return None
 

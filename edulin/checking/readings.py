@@ -9,7 +9,7 @@ from edulin.checking.rounding import blur_of, right_numbers
 from edulin.data.arrays import Array
 from edulin.data.inputs import Schema
 from edulin.solvers.linear import joined
-from edulin.training.record import Record
+from edulin.trace import Trace
 
 
 class Reading(NamedTuple):
@@ -83,23 +83,23 @@ def with_minus_b(tables: list[Array]) -> list[Array]:
     return [*tables, *flipped]
 
 
-def shape_of(record: Record) -> tuple[int, ...]:
-    return (*record.run.data.y.shape[1:], record.run.data.shape[1])
+def shape_of(trace: Trace) -> tuple[int, ...]:
+    return (*trace.data.y.shape[1:], trace.data.shape[1])
 
 
-def from_arrays(record: Record, weights: Any, biases: Any) -> list[Reading]:
-    data, shape, right = record.run.data, shape_of(record), right_numbers(record)
+def from_arrays(trace: Trace, weights: Any, biases: Any) -> list[Reading]:
+    data, shape, right = trace.data, shape_of(trace), right_numbers(trace)
     has_b = data.has_bias and data.schema.ones is None
     W, B = numbers(weights, "weights"), None if biases is None else numbers(biases, "biases")
     if not W.size:  # a program that never stepped
-        return list(_histories(record, np.empty((0, *shape[:-1], shape[-1] + 1)), right))
-    start = joined(*record.run.in_units_of_X(*record.run.start))
+        return list(_histories(trace, np.empty((0, *shape[:-1], shape[-1] + 1)), right))
+    start = joined(*trace.in_units_of_X(*trace.log.start))
     rows = W.reshape(len(W) if W.ndim else 1, -1)
     found: list[Reading] = []
     if B is None or B.size % len(rows) == 0:
         each = None if B is None else B.reshape(len(rows), -1)
         for table in with_minus_b(layouts(rows, each, shape, data.schema, has_b)):
-            found += _histories(record, table, right)
+            found += _histories(trace, table, right)
     last = None if B is None else B.reshape(1, -1)
     for table in with_minus_b(layouts(W.reshape(1, -1), last, shape, data.schema, has_b)):
         blur = np.stack([0 * start, blur_of(table, right)[0]])
@@ -118,19 +118,19 @@ def from_arrays(record: Record, weights: Any, biases: Any) -> list[Reading]:
     )
 
 
-def _histories(record: Record, table: Array, right: Array) -> Iterator[Reading]:
+def _histories(trace: Trace, table: Array, right: Array) -> Iterator[Reading]:
     """With and without the start as its first row, and with a row for each step or each epoch."""
-    run, blur = record.run, blur_of(table, right)
-    start = joined(*run.in_units_of_X(*run.start))[None]
+    blur = blur_of(table, right)
+    start = joined(*trace.in_units_of_X(*trace.log.start))[None]
     has_start = len(table) and (abs(table[0] - start[0]) <= blur[0] + 1e-6 * abs(start[0])).all()
     for skip in (1, 0) if has_start else (0,):
         weights, blurs = np.vstack([start, table[skip:]]), np.vstack([0 * start, blur[skip:]])
         doubtful = bool(has_start and not skip)
         reading = Reading(weights, blurs, np.arange(len(weights)), doubtful=doubtful)
         yield reading
-        if run.settings.steps_on_mistakes:
+        if trace.options.steps_on_mistakes:
             yield without_idle_rows(reading)
-        if run.order.steps_per_pass > 1 and len(weights) > 1:
+        if trace.order.steps_per_pass > 1 and len(weights) > 1:
             yield reading._replace(each="epoch")
     if not has_start and len(table) > 3 and (table[1:] != table[0]).any():
         yield Reading(table, blur, np.arange(len(table)), other_start=True)

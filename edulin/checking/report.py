@@ -59,7 +59,7 @@ def of_failure(walk: Walk, failure: Failure, finding: Finding | None) -> Report:
         is_free = is_free and not failure.unfair
         lines.append("No row gives your step. The nearest:" if is_free else "The rule's step:")
         ends = apart(walk.theta[k - 1]), apart(failure.expected)
-        worked = arithmetic(walk.run, failure.rows, *ends, walk.stepper.rate(k))
+        worked = arithmetic(walk.trace, failure.rows, *ends, walk.stepper.rate(k))
         lines += ["  " + line for line in worked]
     number = None
     if reading.watched:
@@ -70,7 +70,7 @@ def of_failure(walk: Walk, failure: Failure, finding: Finding | None) -> Report:
             number, source = place[1], linecache.getline(*place).strip()
             lines[-1] += f" Line {number} wrote the update{': ' + source if source else '.'}"
     lines.append(conclusion(finding, expected - before, actual - before, "'s step"))
-    if walk.run.space.changes and not finding:
+    if walk.trace.scaling.changes_X and not finding:
         lines.append(
             "This trace trained on rescaled or centred features. For the book's rule verbatim, "
             "give lr, or for Pegasos pass fit_intercept=False."

@@ -76,27 +76,26 @@ def _is_as_good(model: Model, actual: Array) -> bool:
     """Where many weights reach the least J, as softmax's biases do, any of them is right."""
     if not isinstance(model, Trace):
         return False
-    run = model.record.run
-    w, b = run.in_own_units(actual[..., :-1], actual[..., -1])
-    least = run.problem.objective(*run.in_own_units(model.w, model.b))
-    is_allowed = run.problem.has_bias or not np.any(b)
-    return bool(is_allowed and least > 0 and run.problem.objective(w, b) <= least * (1 + 1e-9))
+    w, b = model.in_own_units(actual[..., :-1], actual[..., -1])
+    least = model.objective.objective(*model.in_own_units(model.w, model.b))
+    is_allowed = model.objective.has_bias or not np.any(b)
+    return bool(is_allowed and least > 0 and model.objective.objective(w, b) <= least * (1 + 1e-9))
 
 
 def _other_answers(trace: Trace) -> Iterator[tuple[Array, str]]:
     """The optimum under each other convention for the penalty."""
-    run, problem = trace.record.run, trace.record.run.problem
+    problem = trace.objective
     if not problem.is_penalised or problem.is_dual or problem.l1:
         return
     biases = [None, conventions.PENALISED_BIAS] if problem.has_bias else [None]
     _, *others = product([None, *conventions.penalty_factors(len(problem.y))], biases)
     for factor, bias in others:
-        lam = (run.settings.lam or 0) * (factor.how["penalty"] if factor else 1)
+        lam = (trace.options.lam or 0) * (factor.how["penalty"] if factor else 1)
         other = replace(problem, lam=lam, products=None)
         if bias:
             other = replace(other, X=with_column(dense(problem.X), True), has_bias=False)
         w, b = best_weights(other, precision=1e-14)
         w, b = (w[..., :-1], w[..., -1]) if bias else (w, b)
-        call = conventions.call_for(run.settings, {"lam": f"{lam:.12g}"}, bias is not None)
+        call = conventions.call_for(trace.options, {"lam": f"{lam:.12g}"}, bias is not None)
         words = " ".join(each.words for each in (factor, bias) if each)
-        yield joined(*run.in_units_of_X(w, b)), f"{words} {conventions.RIGHT_FOR}\n  {call}"
+        yield joined(*trace.in_units_of_X(w, b)), f"{words} {conventions.RIGHT_FOR}\n  {call}"

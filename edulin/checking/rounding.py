@@ -4,17 +4,16 @@ import numpy as np
 
 from edulin.data.arrays import Array, dense, with_column
 from edulin.solvers.linear import apart, joined
-from edulin.training.record import Record
+from edulin.trace import Trace
 
 
-def right_numbers(record: Record) -> Array:
+def right_numbers(trace: Trace) -> Array:
     """Some weights that the rule gives, to show how many digits they have when not rounded."""
-    run = record.run
-    pieces = list(record.past(np.arange(min(record.steps, 200) + 1)))
-    if run.settings.steps_on_mistakes and not callable(run.settings.lr):
-        some = dense(run.problem.X[: 1 + 10**5 // (run.problem.X.shape[1] + 1)])
-        pieces.append(apart(with_column(some, run.data.has_bias) * run.settings.lr))
-    tables = [joined(*run.in_units_of_X(*piece)) for piece in pieces]
+    pieces = list(trace.past(np.arange(min(trace.steps, 200) + 1)))
+    if trace.options.steps_on_mistakes and not callable(trace.options.lr):
+        some = dense(trace.objective.X[: 1 + 10**5 // (trace.objective.X.shape[1] + 1)])
+        pieces.append(apart(with_column(some, trace.data.has_bias) * trace.options.lr))
+    tables = [joined(*trace.in_units_of_X(*piece)) for piece in pieces]
     return np.vstack([table.reshape(-1, table.shape[-1]) for table in tables])
 
 

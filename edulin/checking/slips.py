@@ -161,11 +161,14 @@ def _in_the_sigmoid() -> Slips:
 
 def _in_the_bias(walk: Walk) -> Slips:
     yield "bias-frozen", Variation(bias_gain=0)
-    yield "bias-per-feature", Variation(bias_gain=walk.run.data.X.shape[1])
+    yield "bias-per-feature", Variation(bias_gain=walk.trace.data.X.shape[1])
     if walk.problem.y.ndim == 1:
         yield "bias-not-in-score", Variation(scores=lambda z, theta: z[:, :-1] @ theta[:-1, None])
     yield "bias-sign", Variation(bias_gain=-1)
-    yield "bias-without-lr", Variation(bias_gain=walk.run.rows_summed / (walk.stepper.rate(1) or 1))
+    yield (
+        "bias-without-lr",
+        Variation(bias_gain=walk.order.rows_summed / (walk.stepper.rate(1) or 1)),
+    )
 
 
 def _in_the_penalty() -> Slips:
@@ -177,7 +180,7 @@ def _in_the_penalty() -> Slips:
 
 
 def _in_the_gradient(walk: Walk) -> Slips:
-    size, summed = walk.order.batch_size, walk.run.rows_summed
+    size, summed = walk.order.batch_size, walk.order.rows_summed
     is_bias = np.arange(walk.theta.shape[-1]) == walk.theta.shape[-1] - 1
     if size > 1:
         yield "divided-twice", Variation(gain=1 / size / summed)
@@ -208,7 +211,7 @@ def _times_w_plus_b(z: Array, theta: Array) -> Array:
 
 def _in_the_timing(walk: Walk) -> Slips:
     order = walk.order
-    if callable(walk.run.settings.lr):
+    if callable(walk.trace.options.lr):
         yield "t-off-by-one", Variation(clock=lambda k: k + 1)
         if not order.uses_all_rows:
             yield "t-restarts", Variation(clock=lambda k: (k - 1) % order.steps_per_pass + 1)

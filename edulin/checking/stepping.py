@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from edulin.data.arrays import Array, dense, with_column
+from edulin.options.schedules import Searched
 from edulin.solvers.linear import apart, joined
-from edulin.training.run import Run
-from edulin.training.schedules import Searched
+from edulin.trace import Trace
 
 SLACK = 1e-6  # relative: enough for float32, and for sums taken in another order
 
@@ -48,10 +48,10 @@ Pulls = tuple[Array, Array]  # at the two ends of what each score may have been
 class Stepper:
     """Works in the coordinates that the trace trained in."""
 
-    def __init__(self, run: Run, known_rates: Array) -> None:
-        self.run, self.problem, self.order = run, run.problem, run.order
-        self.on_mistakes = run.settings.steps_on_mistakes
-        self.rates = known_rates.tolist()  # a picked rate is no formula of t alone
+    def __init__(self, trace: Trace) -> None:
+        self.trace, self.problem, self.order = trace, trace.objective, trace.order
+        self.on_mistakes = trace.options.steps_on_mistakes
+        self.rates = trace.log.rates.tolist()  # a picked rate is no formula of t alone
         self.Z = with_column(dense(self.problem.X), self.problem.has_bias)
         self.sizes, self.directions = abs(self.Z), self.Z
         if self.problem.is_dual:  # a row moves only its own weight
@@ -61,14 +61,16 @@ class Stepper:
         self._factors: tuple[Any, tuple[Array, Array]] = None, (self.Z, self.Z)
 
     def in_own_units(self, weights: Array) -> Array:
-        return joined(*self.run.in_own_units(*apart(weights)))
+        return joined(*self.trace.in_own_units(*apart(weights)))
 
     def in_units_of_X(self, theta: Array) -> Array:
-        return joined(*self.run.in_units_of_X(*apart(theta)))
+        return joined(*self.trace.in_units_of_X(*apart(theta)))
 
     def rate(self, t: int) -> float:
-        if t > len(self.rates) and not isinstance(self.run.schedule, Searched):
-            self.rates += self.run.rates(len(self.rates), t, None).tolist()
+        schedule = self.trace.options.schedule
+        if t > len(self.rates) and not isinstance(schedule, Searched):
+            later = schedule.rates(np.arange(len(self.rates) + 1, t + 1))
+            self.rates += (later * self.order.rows_summed).tolist()
         return float(self.rates[t - 1]) if t <= len(self.rates) else 0.0
 
     def targets(self, how: Variation) -> Array:
@@ -80,7 +82,7 @@ class Stepper:
             ones = np.ones(self.Z.shape[1] - 1)
             lams = ones * (how.penalty * self.problem.lam if how.lam is None else how.lam)
             lams = np.append(lams, lams.max(initial=0) * how.shrinks_bias)
-            rates = np.append(ones * lr, how.bias_gain * self.run.bias_rates(lr))
+            rates = np.append(ones * lr, how.bias_gain * min(lr, self.trace.bias_cap))
             self._factors = key, (1 - how.rate * lr * lams, how.rate * how.gain * rates)
         return self._factors[1]
 
@@ -133,7 +135,7 @@ class Stepper:
     def queue(self, seen: int) -> Array:
         """The rows that a perceptron in a fixed order visits next, for one lap."""
         if self.order.given is not None:
-            return np.roll(self.order.given, -seen)[: self.run.most_visits - seen]
+            return np.roll(self.order.given, -seen)[: self.trace.budget.visits - seen]
         return np.roll(np.arange(self.order.n), 0 if self.order.name == "first" else -seen)
 
 

@@ -20,8 +20,6 @@ from edulin.data.values import one_of
 from edulin.layout import counted
 from edulin.model import Model
 from edulin.trace import Trace
-from edulin.training.budgets import given_steps
-from edulin.training.record import Record
 
 MOST_CELLS = 20_000_000  # of X, which is made dense
 
@@ -43,19 +41,19 @@ def check(trace: Model, weights: Any, biases: Any = None, *, allow: str | None =
     allow = None if allow is None else one_of("allow", allow, *ALLOWABLE)
     weights, biases = unzipped(weights) if biases is None else (weights, biases)
     with np.errstate(all="ignore"):
-        if not isinstance(trace, Trace) or trace.record.run.settings.method.step == "exact":
+        if not isinstance(trace, Trace) or trace.options.method.step == "exact":
             return check_result(trace, weights, biases)
-        return _check_history(trace.record, weights, biases, allow)
+        return _check_history(trace, weights, biases, allow)
 
 
-def _check_history(record: Record, weights: Any, biases: Any, allow: str | None) -> Report:
-    if np.prod(record.run.data.shape) * record.run.data.y[0].size > MOST_CELLS:
+def _check_history(trace: Trace, weights: Any, biases: Any, allow: str | None) -> Report:
+    if np.prod(trace.data.shape) * trace.data.y[0].size > MOST_CELLS:
         raise ValueError(f"X is over the limit of {MOST_CELLS:,} cells. Check on fewer rows.")
     if isinstance(weights, Watch):
-        readings = candidates.from_watch(record, weights)
+        readings = candidates.from_watch(trace, weights)
     else:
-        readings = _judgeable(record, from_arrays(record, weights, biases))
-    stepper, walk_of = Stepper(record.run, record.log.rates), partial(_walk_of, record)
+        readings = _judgeable(trace, from_arrays(trace, weights, biases))
+    stepper, walk_of = Stepper(trace), partial(_walk_of, trace)
     failed: Failed = []
     unfinished = None
     for reading in readings:
@@ -65,25 +63,25 @@ def _check_history(record: Record, weights: Any, biases: Any, allow: str | None)
             failure = Failure(1, None, walk.theta[0])
         if failure and not _overflowed(walk, failure):
             failed.append((walk, failure))
-        elif verdict := _verdict(record, walk, weights if isinstance(weights, Watch) else None):
+        elif verdict := _verdict(trace, walk, weights if isinstance(weights, Watch) else None):
             return verdict
         elif unfinished is None:
             unfinished = verdict
-    return diagnose(record, failed, walk_of) if unfinished is None else unfinished
+    return diagnose(trace, failed, walk_of) if unfinished is None else unfinished
 
 
-def _judgeable(record: Record, readings: list[Reading]) -> list[Reading]:
+def _judgeable(trace: Trace, readings: list[Reading]) -> list[Reading]:
     """Without its steps, a run can be judged only if it is sure to come out the same again."""
-    if not record.run.order.is_random:
+    if not trace.order.is_random:
         return readings
     if by_step := [reading for reading in readings if reading.each == "step"]:
         return by_step
     raise ValueError(f"The run is random, so its final weights cannot be judged. {USE_WATCH}")
 
 
-def _walk_of(record: Record, stepper: Stepper, reading: Reading) -> Walk:
+def _walk_of(trace: Trace, stepper: Stepper, reading: Reading) -> Walk:
     if reading.each != "step":
-        return Replay(stepper, reading, record)
+        return Replay(stepper, reading, trace)
     return (PerceptronWalk if stepper.on_mistakes else DescentWalk)(stepper, reading)
 
 
@@ -93,19 +91,18 @@ def _overflowed(walk: Walk, failure: Failure) -> bool:
     return is_step and not (abs(failure.expected) < 1e290).all()
 
 
-def _verdict(record: Record, walk: Walk, watch: Watch | None) -> Report:
+def _verdict(trace: Trace, walk: Walk, watch: Watch | None) -> Report:
     """Every step is right. What is left is whether there are enough, and whether they are fair."""
     reading, is_descent = walk.reading, not walk.on_mistakes
-    if not walk.count and record.steps and is_descent:
+    if not walk.count and trace.steps and is_descent:
         raise ValueError("The history holds no steps. Append a copy of the weights after each one.")
     if isinstance(walk, DescentWalk) and walk.order.is_one_row and walk.order.name == "random":
         for code, rival in unseen_in_one_step(walk) if len(walk.drawn) == walk.count else ():
             if failure := walk.outdone_by(rival):
                 return report.of_failure(walk, failure, named(code))
-    due = len(walk.ends) if isinstance(walk, Replay) else record.steps
-    settings = record.run.settings
-    has_budget = given_steps(settings, walk.order) is not None and "max_iter" not in settings.picked
-    if is_descent and has_budget and record.stop_reason == "budget" and walk.count < due:
+    due = len(walk.ends) if isinstance(walk, Replay) else trace.steps
+    has_budget = trace.budget.kind == "given"
+    if is_descent and has_budget and trace.stop_reason == "budget" and walk.count < due:
         return _unfinished(walk, "stopped-early", f"There are {walk.count:,} of {due:,}.")
     if watch and watch.was_stopped:
         return _unfinished(walk, "endless", "It was stopped at the limit of what watch records.")
@@ -120,7 +117,7 @@ def _verdict(record: Record, walk: Walk, watch: Watch | None) -> Report:
 
 def _miscounted(walk: Walk, watch: Watch) -> Report | None:
     """A shuffled perceptron's updates do not show how many visits it made, but its loops do."""
-    epochs, order = walk.run.settings.epochs, walk.order
+    epochs, order = walk.trace.options.epochs, walk.order
     if epochs is None or not order.name.startswith("shuffle"):
         return None
     if not isinstance(walk, PerceptronWalk) or walk.ends_separated():

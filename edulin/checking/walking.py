@@ -12,7 +12,6 @@ import numpy as np
 from edulin.checking.readings import Reading
 from edulin.checking.stepping import RIGHT, SLACK, Stepper, Variation, any_by_row, are_exact
 from edulin.data.arrays import Array
-from edulin.training.orders import Visits
 
 UNLIKELY = math.log(1e-9)  # fair draws are called unfair less often than this
 
@@ -27,7 +26,7 @@ class Failure(NamedTuple):
 class Walk(ABC):
     def __init__(self, stepper: Stepper, reading: Reading) -> None:
         self.stepper, self.reading, self.count = stepper, reading, len(reading.weights) - 1
-        self.run, self.problem, self.order = stepper.run, stepper.problem, stepper.order
+        self.trace, self.problem, self.order = stepper.trace, stepper.problem, stepper.order
         self.on_mistakes, self.theta = stepper.on_mistakes, stepper.in_own_units(reading.weights)
         self.blur = self._blur()
 
@@ -40,7 +39,7 @@ class Walk(ABC):
     def _blur(self) -> Array:
         """How far each of θ may be from the number that the student's program held."""
         blur, stepper = self.reading.blur, self.stepper
-        if self.run.space.changes:
+        if self.trace.scaling.changes_X:
             mixing = abs(stepper.in_own_units(np.eye(blur.shape[-1])))
             blur = (blur + SLACK * abs(self.reading.weights)) @ mixing
         else:
@@ -66,7 +65,6 @@ class Walk(ABC):
 class DescentWalk(Walk):
     def __init__(self, stepper: Stepper, reading: Reading) -> None:
         super().__init__(stepper, reading)
-        self.visits = Visits(self.order, self.run.seed)
         self.drawn: list[Array] = []  # for each step of the latest walk, the rows that give it
 
     def first_failure(
@@ -77,7 +75,7 @@ class DescentWalk(Walk):
         is_shuffled = order.is_random and order.name != "random" and not how.any_order
         turns: dict[int, int] = {}  # for the rows that have had their turn in this pass, the step
         for k in range(first, (self.count if last is None else last) + 1):
-            if order.given is not None and k > self.run.most_steps:
+            if order.given is not None and k > self.trace.budget.steps:
                 return Failure(k, None, self.theta[k - 1])  # the given rows have run out
             rows = slice(None) if is_free or order.uses_all_rows else self._rows(k)
             into_pass, numbers = (k - 1) % order.steps_per_pass, np.arange(order.n)[rows]
@@ -97,7 +95,7 @@ class DescentWalk(Walk):
     def _rows(self, k: int) -> Array:
         start, stop = self.order.edges(k - 1, k).tolist()
         if self.reading.batches is None:
-            return self.visits.rows(start, stop)
+            return self.order.rows(start, stop, (self.trace.options.seed or 0) % 2**64)
         held = self.reading.batches[k]
         start_in_held = start % self.order.n if len(held) == self.order.n else 0
         return np.asarray(held[start_in_held : start_in_held + stop - start])
@@ -203,10 +201,12 @@ class PerceptronWalk(Walk):
         )
 
     def _may_stop(self, due: int | None) -> bool:
-        epochs = self.run.settings.epochs
+        epochs = self.trace.options.epochs
         if epochs is not None and self.order.is_random:  # each pass makes at least one update
             return due is None or self.count >= epochs
-        return due is None or due >= self.run.most_visits or self.count >= self.run.most_steps
+        return (
+            due is None or due >= self.trace.budget.visits or self.count >= self.trace.budget.steps
+        )
 
     def _options(self, how: Variation, k: int, place: Place) -> Options:
         pulls, maybe, surely = self._mistakes(how, k, k - 1)

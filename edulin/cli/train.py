@@ -27,8 +27,8 @@ from edulin.exact import SOLVERS
 from edulin.experiments.one_vs_rest import has_too_many_classes
 from edulin.features import Columns, Kernel, Polynomial, Standardize, chain
 from edulin.files.saving import replacing
+from edulin.options.settings import OPTIONS, Method
 from edulin.trainers import METHODS
-from edulin.training.settings import OPTIONS, Method
 
 RULES: dict[str, Any] = {  # "logistic-sgd" for train_logistic_sgd, and "solve-svm" for solve_svm
     function.__name__.removeprefix("train_").replace("_", "-"): function

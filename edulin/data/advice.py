@@ -46,6 +46,10 @@ class Message(str):
         return message
 
 
+class ConvergenceWarning(UserWarning):
+    """A run ended without a good model. The message names the cause and the remedy."""
+
+
 def message_of(error: BaseException | str) -> Message:
     """What an error or a warning says, with its options if it knows them."""
     said = error if isinstance(error, str) else next(iter(error.args), None)

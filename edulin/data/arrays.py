@@ -1,5 +1,6 @@
 """Names for array types, and the few operations that differ between dense and sparse."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a numpy array or a scipy CSR array; scipy may not be installed
-Weights: TypeAlias = tuple[Array, Any]  # w and b
+Numbers: TypeAlias = float | Array  # one number, or one for each class, weight or run
+Weights: TypeAlias = tuple[Array, Numbers]  # w and b
 EPSILON = float(np.finfo(float).eps)
 
 
@@ -20,21 +22,9 @@ def dense(X: Matrix) -> Array:
     return np.asarray(X.toarray() if is_sparse(X) else X)
 
 
-def take_rows(X: Matrix, rows: Array) -> Matrix:
-    """X[rows], for reading only: rows that follow one another are not copied."""
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
-        return X[rows[0] : rows[-1] + 1]
-    return X[rows] if is_sparse(X) else X.take(rows, axis=0)
-
-
 def read_only(values: Array) -> Array:
     values.flags.writeable = False
     return values
-
-
-def row_size(X: Matrix) -> int:
-    """How many numbers a row stores, on average, and at least 1."""
-    return max(int(X.size // X.shape[0]), 1)
 
 
 def total_length(X: Matrix) -> float:
@@ -80,11 +70,11 @@ def with_column(X: Array, value: Array | float) -> Array:
     return Z
 
 
+@dataclass(eq=False)
 class Products:
     """XᵀX and the sums of X's columns, worked out when first needed."""
 
-    def __init__(self, X: Matrix) -> None:
-        self.X = X
+    X: Matrix
 
     @cached_property
     def both(self) -> tuple[Array, Array]:

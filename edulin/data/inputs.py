@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,26 +10,26 @@ from edulin.data.advice import Message, Spelling, message_of, option
 from edulin.data.arrays import (
     Array,
     Matrix,
+    Numbers,
     Products,
     Weights,
     dense,
     is_sparse,
     read_only,
 )
+from edulin.data.feature_map import FeatureMap
 from edulin.data.labels import (
     Targets,
     as_column,
+    class_numbers,
     classes_to_learn,
+    listed,
     one_hot,
-    signs,
-    two_classes,
 )
 from edulin.data.numbers import Names, column_names, read_features, read_numbers
-from edulin.data.row_weights import checked_weights, weights_for
+from edulin.data.row_weights import weights_for
 from edulin.data.table import Source, Table, require_labels
-from edulin.data.values import flag, one_of
-
-_RESCALE = Spelling("chain(Standardize(), ...)", "--standardize")
+from edulin.data.values import flag
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,25 +40,32 @@ class Schema:
     names: Names = None  # of the columns that the weights belong to
     target_name: str | None = None
     ones: int | None = None  # the column of ones, if its weight is the bias
-    features: Any = None  # the fitted `FeatureMap` that makes those columns
+    features: FeatureMap | None = None  # which makes those columns, as it was fitted
     source: Source | None = None  # the training file's layout
     left_out: tuple[tuple[str, str], ...] = ()  # its columns that are no features, and why
-    signs: Any = 1.0  # with a kernel, w = alpha·signs
+    signs: Numbers = 1.0  # with a kernel, w = alpha·signs
 
     @property
-    def kernel(self) -> Any:
-        return self.features and self.features.kernel
+    def kernel(self) -> FeatureMap | None:
+        return self.features.kernel if self.features else None
 
-    def take_out_bias(self, w: Array, b: Any) -> Weights:
+    def take_out_bias(self, w: Array, b: Numbers) -> Weights:
         """The caller's weights as the rules see them: the bias is b, wherever it stood."""
         if self.ones is None:
             return w, b
         return np.delete(w, self.ones, axis=-1), b + w[..., self.ones]
 
-    def put_back_bias(self, w: Array, b: Any) -> Weights:
+    def put_back_bias(self, w: Array, b: Numbers) -> Weights:
         if self.ones is None:
             return w, b
         return np.insert(w, self.ones, b, axis=-1), np.zeros(np.shape(b))[()]
+
+
+class Raw(NamedTuple):
+    """X before any feature map."""
+
+    X: Array
+    names: Names
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +76,9 @@ class Data:
     y: Array  # ±1 for a classifier
     has_bias: bool
     schema: Schema
-    raw: Any = None  # X before any feature map, if it was numbers that a figure could show
-    sample_weight: Any = None  # as it was given
+    raw: Raw | None  # if X was numbers that a figure could show
+    row_weights: Array | None
+    products: Products  # of X's columns, which the solvers of many penalties share
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -85,18 +92,11 @@ class Data:
             return y.item()
         return classes.item(int(y.argmax() if y.ndim else y > 0))
 
-    @cached_property
-    def products(self) -> Products:
-        return Products(self.X)
-
-    @cached_property
-    def row_weights(self) -> Array | None:
-        return weights_for(self.sample_weight, self.y, self.schema.classes is not None)
-
-    def with_targets(self, y: Array) -> "Data":
-        is_dual_classifier = self.schema.kernel and self.schema.classes is not None and y.ndim == 1
-        schema = replace(self.schema, signs=y) if is_dual_classifier else self.schema
-        return replace(self, y=read_only(y), schema=schema)
+    def with_targets(self, y: Array, sample_weight: Array | str | None) -> "Data":
+        """The same X with other targets of the same kind."""
+        schema = replace(self.schema, signs=y) if np.ndim(self.schema.signs) else self.schema
+        row_weights = weights_for(sample_weight, y, schema.classes is not None)
+        return replace(self, y=read_only(y), schema=schema, row_weights=row_weights)
 
 
 def read_data(
@@ -104,10 +104,11 @@ def read_data(
     y: Any,
     kind: Targets,
     fit_intercept: bool | None = None,
-    features: Any = None,
+    features: FeatureMap | None = None,
+    sample_weight: Array | str | None = None,
     classes: Array | None = None,
 ) -> Data:
-    """Check and copy training data. `features` is a `FeatureMap`, of which a copy is fitted."""
+    """Check and copy training data. A copy of `features` is fitted to them."""
     require_paired(X, y)
     if isinstance(X, Table) and y is X.y and kind != "numbers" and classes is None:
         require_labels(X)
@@ -116,26 +117,29 @@ def read_data(
     else:
         features = features.unfitted()
         table, names, raw = read_mapped(features.fit_transform(X)), features.names, drawable(X)
-        fit_intercept = (
-            True if fit_intercept is None and not features.may_give_ones else fit_intercept
-        )
+        if fit_intercept is None and not features.may_give_ones:
+            fit_intercept = True
     targets, classes = read_targets(y, table.shape[0], kind, classes)
+    targets = read_only(targets.copy())
+    row_weights = None
+    if sample_weight is not None:
+        row_weights = weights_for(sample_weight, targets, kind != "numbers")
+
     has_bias, ones = find_bias(table, fit_intercept)
+    has_kernel = bool(features and features.kernel)
+    if ones is not None:
+        table = without_column(table, ones)
+    elif not has_kernel:  # whose Gram matrix is new already
+        table = table.copy()
+
     name = getattr(y, "name", None)
-    schema = Schema(classes, names, name if isinstance(name, str) else None, ones, features)
+    name = name if isinstance(name, str) else None
+    signs = targets if has_kernel and kind == "two classes" else 1.0
+    schema = Schema(classes, names, name, ones, features, signs=signs)
     if isinstance(X, Table):
         left_out = tuple(X.left_out.items())
         schema = replace(schema, target_name=X.target_name, source=X.source, left_out=left_out)
-    if ones is None and not schema.kernel:
-        table = table.copy()
-    return Data(without_column(table, ones), targets, has_bias, schema, raw).with_targets(
-        targets.copy()
-    )
-
-
-class Raw(NamedTuple):
-    X: Array
-    names: Names
+    return Data(table, targets, has_bias, schema, raw, row_weights, Products(table))
 
 
 def drawable(X: Any) -> Raw | None:
@@ -155,10 +159,9 @@ def read_mapped(table: Matrix) -> Matrix:
     try:
         return read_features(table)
     except ValueError as error:
-        words = Message(
-            " It came from the feature map, so rescale X first, as ", _RESCALE, " does."
-        )
-        raise ValueError(Message(message_of(error), words)) from None
+        rescale = Spelling("chain(Standardize(), ...)", "--standardize")
+        words = " It came from the feature map, so rescale X first, as "
+        raise ValueError(Message(message_of(error), words, rescale, " does.")) from None
 
 
 def find_bias(X: Matrix, fit_intercept: bool | None) -> tuple[bool, int | None]:
@@ -193,17 +196,16 @@ def read_targets(
     column = as_column(y, n)
     if kind == "numbers":
         return read_numbers(column, "y"), None
+    if classes is None:
+        classes = classes_to_learn(column)
     if kind == "many classes":
-        classes = classes_to_learn(column) if classes is None else classes
         return one_hot(column, classes), classes
-    classes = two_classes(column) if classes is None else classes
-    return signs(column, classes), classes
-
-
-def read_row_weights(name: str, value: Any) -> Any:
-    if isinstance(value, str):
-        return one_of(name, value, "balanced")
-    return checked_weights(read_numbers(value, name))
+    if len(classes) > 2:
+        raise ValueError(
+            f"y has {len(classes)} classes ({listed(classes)}), and this separates two. "
+            "Use train_softmax or one_vs_rest(trainer, X, y), or regression if y is a quantity."
+        )
+    return 2.0 * class_numbers(column, classes) - 1.0, classes
 
 
 def read_like(X: Any, d: int, schema: Schema) -> Matrix:
@@ -235,21 +237,18 @@ def require_same_columns(X: Any, shape: tuple[int, ...], d: int, names: Names) -
 
 
 def _with_its_ones(table: Matrix, schema: Schema) -> Matrix:
-    if schema.ones is not None:
-        _require_ones(dense(table[:, [schema.ones]]).ravel(), schema.ones)
-    return table
-
-
-def _require_ones(values: Array, column: int) -> None:
-    for row in np.flatnonzero(abs(values - 1) > 1e-9)[:1]:
-        raise ValueError(
-            Message(
-                f"Column {column} was 1 in every training row, so its weight is the bias, but in "
-                f"row {row} it is {values[row]:g}. If it is an ordinary feature, train with ",
-                option("fit_intercept", True),
-                ".",
-            )
+    """The table, if it is 1 throughout the column whose weight is the bias."""
+    if schema.ones is None:
+        return table
+    values = dense(table[:, [schema.ones]]).ravel()
+    others = np.flatnonzero(abs(values - 1) > 1e-9)
+    if len(others):
+        words = (
+            f"Column {schema.ones} was 1 in every training row, so its weight is the bias, but in "
+            f"row {others[0]} it is {values[others[0]]:g}. If it is an ordinary feature, train with "
         )
+        raise ValueError(Message(words, option("fit_intercept", True), "."))
+    return table
 
 
 def columns_of_ones(X: Matrix) -> Array:

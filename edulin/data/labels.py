@@ -123,16 +123,6 @@ def _with_opposite(classes: Array) -> Array:
     return np.concatenate([opposite, classes] if value == 1 else [classes, opposite])
 
 
-def two_classes(column: Array) -> Array:
-    classes = classes_to_learn(column)
-    if len(classes) > 2:
-        raise ValueError(
-            f"y has {len(classes)} classes ({listed(classes)}), and this separates two. "
-            "Use train_softmax or one_vs_rest(trainer, X, y), or regression if y is a quantity."
-        )
-    return classes
-
-
 def places_in(column: Array, classes: Array) -> Array:
     """The position of each label in `classes`, or −1."""
     if len(classes) > 8:  # look each label up, instead of comparing with every class
@@ -155,10 +145,6 @@ def class_numbers(column: Array, classes: Array) -> Array:
             f"training. Use the labels that the model knows: {listed(classes)}."
         )
     return numbers
-
-
-def signs(column: Array, classes: Array) -> Array:
-    return np.asarray(2.0 * class_numbers(column, classes) - 1.0)
 
 
 def one_hot(column: Array, classes: Array) -> Array:

@@ -6,16 +6,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from edulin.data.arrays import (
-    Array,
-    Matrix,
-    dense,
-    is_sparse,
-    total_length,
-)
-from edulin.data.labels import (
-    is_missing,
-)
+from edulin.data.arrays import Array, Matrix, dense, is_sparse, total_length
+from edulin.data.labels import is_missing
 from edulin.data.table import Table
 from edulin.extras import require
 
@@ -48,13 +40,14 @@ def column_names(X: Any) -> Names:
 
 def read_numbers(given: Any, what: str) -> Array:
     """Any array of real, finite numbers as floats; `what` names it in errors."""
-    values = _as_array(given, what)
+    values = given if type(given) is np.ndarray else _as_array(given, what)
     if values.dtype.kind not in "biuf":
         values = _from_objects(values, given, what)
     values = values.astype(float, copy=False)
-    if not total_length(values) < LARGEST:
-        for place in np.argwhere(~(abs(values) < LARGEST))[:1]:
-            _refuse(what, values[tuple(place)].item(), tuple(place), column_names(given))
+    # The first test is quick, and passes all ordinary data. NaN fails both.
+    if not np.vdot(flat := values.ravel("K"), flat) < LARGEST**2 and not abs(flat).max() < LARGEST:
+        place = tuple(np.argwhere(~(abs(values) < LARGEST))[0])
+        _refuse(what, values[place].item(), place, column_names(given))
     return values
 
 
@@ -78,8 +71,6 @@ def _from_objects(values: Array, given: Any, what: str) -> Array:
 
 
 def _as_array(given: Any, what: str) -> Array:
-    if type(given) is np.ndarray:
-        return given
     if isinstance(given, Table):
         return given.X
     if hasattr(given, "mask") and isinstance(given, np.ma.MaskedArray):
@@ -105,9 +96,10 @@ def _sparse_numbers(X: Any) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     if X.dtype.kind == "c" or not total_length(X) < LARGEST:
-        for at in np.flatnonzero(~(abs(X.data) < LARGEST) | (X.dtype.kind == "c"))[:1]:
-            row = np.searchsorted(X.indptr, at, side="right") - 1
-            _refuse("X", X.data[at].item(), (row, X.indices[at]), None)
+        bad = np.flatnonzero(~(abs(X.data) < LARGEST) | (X.dtype.kind == "c"))
+        if len(bad):
+            row = np.searchsorted(X.indptr, bad[0], side="right") - 1
+            _refuse("X", X.data[bad[0]].item(), (row, X.indices[bad[0]]), None)
     return X
 
 

@@ -7,26 +7,32 @@ import numpy as np
 
 from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, read_only
+from edulin.data.numbers import read_numbers
+from edulin.data.values import one_of
 
 
-def checked_weights(weights: Array) -> Array:
+def read_row_weights(name: str, given: Any) -> Array | str:
+    if isinstance(given, str):
+        return one_of(name, given, "balanced")
+    weights = read_numbers(given, name)
     if weights.ndim != 1:
         raise ValueError(f"sample_weight has shape {weights.shape}. Give one number for each row.")
-    for row in np.flatnonzero(weights < 0)[:1]:
+    if (weights < 0).any():
+        row = np.argmax(weights < 0)
         raise ValueError(f"sample_weight is negative at row {row}. Give 0 to leave a row out.")
     if not weights.any():
         raise ValueError("sample_weight is 0 for every row. Give some row a weight above 0.")
     return read_only(weights.copy())
 
 
-def weights_for(given: Any, y: Array, classifies: bool) -> Array | None:
+def weights_for(given: Array | str | None, y: Array, classifies: bool) -> Array | None:
     """From the option. With "balanced", each class weighs the same in all, and the mean is 1."""
     if not isinstance(given, str):
         if given is not None and len(given) != len(y):
             raise ValueError(
                 f"X has {len(y)} rows but sample_weight has {len(given)}. Give one for each."
             )
-        return None if given is None else np.asarray(given)
+        return given
     if not classifies:
         words = " evens out classes, and regression has none. Give a number for each row."
         raise ValueError(Message(option("sample_weight", "balanced"), words))
@@ -44,9 +50,6 @@ def with_weights(y: Array, weights: Array) -> Array:
     return both
 
 
-def weighted_pull(pull: Callable[[Any, Any], Any], s: Any, both: Any) -> Any:
-    return both["c"] * pull(s, both["y"])
-
-
-def targets_in(y: Array) -> Array:
-    return y["y"] if y.dtype.names else y
+def weighted_pull(pull: Callable[[Array, Array], Array], s: Array, both: Array) -> Array:
+    weighted: Array = both["c"] * pull(s, both["y"])
+    return weighted

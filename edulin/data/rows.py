@@ -1,75 +1,53 @@
 """`dot` and `add`: all that the loops need to know about how the rows are stored.
 
 w is one weight for each column, or a row of them for each class. Then a score and a gain have an
-entry for each class too.
+entry for each class too. `keep` is one number, or one for each weight.
 """
-
-from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, is_sparse
+from edulin.data.arrays import Array, Matrix, Numbers
+
+Which = int | Array | slice  # a row's number, the numbers of several, or ALL
+ALL = slice(None)
 
 
 class Rows:
+    """The rows of an ordinary array."""
+
     def __init__(self, X: Matrix) -> None:
         self.X = X
+        # Scoring this many rows with one product takes little longer than scoring one.
+        self.at_once = min(4 + 8000 // (X.shape[1] + 1), 128)
 
-    def dot(self, i: Any, w: Array) -> Any:
-        """w·x for row i."""
-        raise NotImplementedError
+    def dot(self, i: Which, w: Array) -> Array:
+        s: Array = w.dot(self.X[i])
+        return s
 
-    def add(self, w: Array, keep: Any, gain: Any, i: Any) -> None:
-        """w ← keep·w + gain·x for row i. `keep` is one number, or one for each weight."""
-        raise NotImplementedError
-
-    def weights(self, w: Array) -> Array:
-        """A copy of the weights, for use outside the loop."""
-        return w.copy()
-
-    def row(self, i: int) -> tuple[Any, Array]:
-        """The columns that row i stores, and its values there."""
-        return slice(None), self.X[i]
-
-
-class DenseRows(Rows):
-    def dot(self, i: int, w: Array) -> Any:
-        return w.dot(self.X[i])
-
-    def add(self, w: Array, keep: Any, gain: Any, i: int) -> None:
+    def add(self, w: Array, keep: Numbers, gain: Array, i: Which) -> None:
         if type(keep) is np.ndarray or keep != 1:
             w *= keep
         if w.ndim == 2:
             w += gain[:, None] * self.X[i]
-        elif gain == 1:  # the perceptron's usual gains need no product
-            w += self.X[i]
-        elif gain == -1:
-            w -= self.X[i]
         elif gain:
-            w += gain * self.X[i]
+            w += self.X[i] * gain
 
+    def dot_many(self, rows: Which, w: Array) -> Array:
+        s: Array = (self.X if rows is ALL else self.X.take(rows, axis=0)) @ w.T
+        return s
 
-class DenseBatches(Rows):
-    """i is many rows: `dot` scores each of them, and `add` adds them all."""
-
-    def dot(self, i: Array, w: Array) -> Any:
-        return self.X.take(i, axis=0) @ w.T
-
-    def add(self, w: Array, keep: Any, gain: Array, i: Array) -> None:
-        w *= keep
-        w += gain.T @ self.X.take(i, axis=0)
-
-
-class AllRows(Rows):
-    """Every step uses all of X, dense or sparse."""
-
-    def dot(self, i: slice, w: Array) -> Any:
-        return self.X.dot(w.T)
-
-    def add(self, w: Array, keep: Any, gain: Array, i: slice) -> None:
+    def add_many(self, w: Array, keep: Numbers, gains: Array, rows: Which) -> None:
         if type(keep) is np.ndarray or keep != 1:
             w *= keep
-        w += self.X.T.dot(gain).T
+        w += gains.T @ (self.X if rows is ALL else self.X.take(rows, axis=0))
+
+    def table(self, rows: Array) -> tuple[Which, Array]:
+        """The columns that these rows use, and their values there as an ordinary array."""
+        return ALL, self.X.take(rows, axis=0)
+
+    def weights(self, w: Array) -> Array:
+        """The weights that the loop's w stands for."""
+        return w
 
 
 class SparseRows(Rows):
@@ -79,86 +57,85 @@ class SparseRows(Rows):
     """
 
     def __init__(self, X: Matrix) -> None:
-        super().__init__(X)
-        self.values, self.columns, self.starts = X.data, X.indices, memoryview(X.indptr)
-        self.scale = 1.0
+        self.X, self.at_once, self.scale = X, 32, 1.0
+        self.starts, self.stops = X.indptr[:-1], X.indptr[1:]  # of each row, in X.data
 
-    def row(self, i: int) -> tuple[Array, Array]:
-        stored = slice(self.starts[i], self.starts[i + 1])
-        return self.columns[stored].astype(np.intp), self.values[stored]
+    def dot(self, i: Which, w: Array) -> Array:
+        columns, x = self._row(i)
+        s: Array = x.dot(w.T[columns]) * self.scale
+        return s
 
-    def dot(self, i: int, w: Array) -> Any:
-        columns, x = self.row(i)
-        return x.dot(w.T[columns]) * self.scale
-
-    def add(self, w: Array, keep: Any, gain: Any, i: int) -> None:
+    def add(self, w: Array, keep: Numbers, gain: Array, i: Which) -> None:
         self.shrink(w, keep)
         if np.count_nonzero(gain):
-            columns, x = self.row(i)
-            move = (x if w.ndim == 1 else x[:, None]) * (gain / self.scale)
-            w.T[columns] += move
+            columns, x = self._row(i)
+            w.T[columns] += (x if w.ndim == 1 else x[:, None]) * (gain / self.scale)
 
-    def shrink(self, w: Array, keep: Any) -> None:
-        """If `keep` is an array, it is short: its last entry stands for all the later weights."""
-        if type(keep) is np.ndarray:
-            first, keep = w[..., : len(keep) - 1] * keep[:-1] * self.scale, keep[-1]
-            self.shrink(w, keep)
-            w[..., : first.shape[-1]] = first / self.scale
+    def dot_many(self, rows: Which, w: Array) -> Array:
+        if not isinstance(rows, np.ndarray):
+            return np.asarray(self.X @ w.T * self.scale)
+        owners, columns, x = self._stored(rows)
+        s = np.zeros((len(rows), *w.shape[:-1]))
+        np.add.at(s, owners, (x * w[..., columns]).T)
+        return s * self.scale
+
+    def add_many(self, w: Array, keep: Numbers, gains: Array, rows: Which) -> None:
+        self.shrink(w, keep)
+        if not isinstance(rows, np.ndarray):
+            w *= self.scale
+            w += gains.T @ self.X
+            self.scale = 1.0
+        else:
+            owners, columns, x = self._stored(rows)
+            np.add.at(w.T, columns, (x * gains[owners].T).T / self.scale)
+
+    def table(self, rows: Array) -> tuple[Which, Array]:
+        owners, columns, x = self._stored(rows)
+        used, places = np.unique(columns, return_inverse=True)
+        table = np.zeros((len(rows), len(used)))
+        table[owners, places] = x
+        return used, table
+
+    def weights(self, w: Array) -> Array:
+        return w * self.scale
+
+    def shrink(self, w: Array, keep: Numbers) -> None:
+        """If `keep` is an array, it may be short: its last entry is for all the later weights."""
+        if isinstance(keep, np.ndarray):
+            first = w[..., : len(keep) - 1] * keep[:-1] * self.scale
+            self.shrink(w, keep[-1])
+            w[..., : len(keep) - 1] = first / self.scale
             return
         self.scale *= keep
         if not 1e-9 < abs(self.scale) < 1e9:  # too extreme to divide by
             w *= self.scale
             self.scale = 1.0
 
-    def weights(self, w: Array) -> Array:
-        return w * self.scale
+    def _row(self, i: Which) -> tuple[Array, Array]:
+        """The columns that row i stores, and its values there."""
+        stored = slice(self.starts[i], self.stops[i])
+        return self.X.indices[stored].astype(np.intp), self.X.data[stored]
 
-
-class SparseBatches(SparseRows):
-    def stored(self, rows: Array) -> tuple[Array, Array, Array]:
+    def _stored(self, rows: Array) -> tuple[Array, Array, Array]:
         """For each value that these rows store: which of them it is in, its column, and itself."""
-        starts, stops = self.X.indptr[rows], self.X.indptr[rows + 1]
-        which = np.repeat(np.arange(len(rows)), stops - starts)
-        places = np.arange(len(which)) + (stops - (stops - starts).cumsum())[which]
-        return which, self.columns[places], self.values[places]
-
-    def dot(self, i: Any, w: Array) -> Any:
-        which, columns, x = self.stored(i)
-        s = np.zeros((len(i), *w.shape[:-1]))
-        np.add.at(s, which, (x * w[..., columns]).T)
-        return s * self.scale
-
-    def add(self, w: Array, keep: Any, gain: Array, i: Any) -> None:
-        self.shrink(w, keep)
-        which, columns, x = self.stored(i)
-        np.add.at(w.T, columns, (x * gain[which].T).T / self.scale)
+        starts, stops = self.starts[rows], self.stops[rows]
+        counts = stops - starts
+        owners = np.arange(len(counts)).repeat(counts)
+        places = np.arange(len(owners)) + (stops - counts.cumsum())[owners]
+        return owners, self.X.indices[places], self.X.data[places]
 
 
 class GramRows(Rows):
     """The dual form. X is the Gram matrix, and the true weights are Σ w[i]·(row i's features).
 
-    So to add row i to them is to add to w[i] alone. i is one row, or many.
+    So to add row i to them is to add to w[i] alone.
     """
 
-    def dot(self, i: Any, w: Array) -> Any:
-        return self.X[i].dot(w.T)
-
-    def add(self, w: Array, keep: Any, gain: Any, i: Any) -> None:
+    def add(self, w: Array, keep: Numbers, gain: Array, i: Which) -> None:
         if keep != 1:
             w *= keep
-        np.add.at(w.T, i, gain)
+        w.T[i] += gain
 
-
-def rows_of(X: Matrix) -> Rows:
-    return SparseRows(X) if is_sparse(X) else DenseRows(X)
-
-
-def batches_of(X: Matrix) -> Rows:
-    return SparseBatches(X) if is_sparse(X) else DenseBatches(X)
-
-
-def penalty_for(rows: Rows, lam: Any) -> Any:
-    """lam in the form that `rows.add` wants: for sparse rows, without its run of equal entries."""
-    if np.ndim(lam) and isinstance(rows, SparseRows):
-        return lam[: np.flatnonzero(lam != lam[-1]).max(initial=-1) + 2]
-    return lam
+    def add_many(self, w: Array, keep: Numbers, gains: Array, rows: Which) -> None:
+        w *= keep
+        np.add.at(w.T, np.arange(len(self.X))[rows], gains)  # a row may come twice

@@ -5,9 +5,6 @@ one_vs_rest   a run for each class
 validation    `cross_validate`, with its `folds` and its result, `validated`
 grid          the settings to try
 calls         many calls of one trainer, solver or other function, and what comes of each
-plan          which of a trainer's runs can go side by side
-group         those runs as arrays
-together      taking them to their end on the lockstep kernel
 runs          the results, as arrays
 stacks        data with an entry for each run
 """

@@ -10,30 +10,37 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from edulin.data.advice import Message, message_of
-from edulin.data.arrays import Array
-from edulin.data.inputs import Data, read_targets, require_paired
+from edulin.data.advice import ConvergenceWarning, Message, message_of
+from edulin.data.arrays import Array, Numbers, Weights
+from edulin.data.inputs import Data, Schema, read_targets, require_paired
 from edulin.data.labels import as_column
 from edulin.exact import SOLVERS, solve
-from edulin.experiments.plan import Plan
 from edulin.model import Model
+from edulin.options.settings import OPTIONS, Method, Settings, read_settings
+from edulin.rules import Rule
+from edulin.solvers.solving import NoSolution
 from edulin.trace import Trace
 from edulin.trainers import METHODS, own_method, train_rule
-from edulin.training.diagnosis import ConvergenceWarning, advice
-from edulin.training.fitting import fit
-from edulin.training.settings import OPTIONS, Method, read_settings
-from edulin.training.solving import NoSolution
+from edulin.training.driver import train
+from edulin.training.many import Ending, pockets_of, train_many
 
 Trainer = Callable[..., Any]
 Varying = Mapping[str, Sequence[Any]]  # options with a value for each run
 NO_SOLUTION = "no solution"
 
 
+class Kind(NamedTuple):
+    """What a model has besides its weights."""
+
+    rule: Rule
+    schema: Schema
+
+
 class Result(NamedTuple):
     number: int
-    w: Any  # None if there is no solution
-    b: Any
-    like: Any  # has the model's `rule` and `schema`
+    w: Array
+    b: Numbers
+    kind: Kind | None  # None if there is no solution
     steps: int
     reason: str
     trouble: str | None = None  # as in "3 of 10 runs diverged"
@@ -42,41 +49,64 @@ class Result(NamedTuple):
 
 class Calls(Protocol):
     def results(self) -> Iterator[Result]:
-        """Every run's result, in any order."""
+        """Every run's result, in turn."""
 
-    def model(self, number: int, w: Array, b: Any) -> Any:
+    def model(self, number: int, w: Array, b: Numbers) -> Model:
         """The whole trace or model of a run that ended at these weights."""
 
 
-class Kind(NamedTuple):
-    rule: Any
-    schema: Any
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What differs from call to call."""
+
+    count: int
+    base: Settings
+    varying: Varying
+    data_sets: Sequence[Data]  # one for each run, or one for all
+
+    def settings(self, number: int) -> Settings:
+        return replace(self.base, **{name: values[number] for name, values in self.varying.items()})
+
+    def data(self, number: int) -> Data:
+        return self.data_sets[number % len(self.data_sets)]
+
+    @property
+    def seeds(self) -> Sequence[int] | None:
+        """The seed of each run, if no other option varies."""
+        if self.varying.keys() - {"seed"}:
+            return None
+        return self.varying.get("seed", [self.base.seed or 0] * self.count)
 
 
 @dataclass(eq=False)
 class TrainerCalls:
     plan: Plan
-    in_lockstep: set[int] = field(default_factory=set)
 
     def results(self) -> Iterator[Result]:
-        for number, run, end, trouble, in_lockstep in self.plan.results():
-            if in_lockstep:
-                self.in_lockstep.add(number)
-            w, b = run.in_units_of_X(end.w, end.b)
-            result = Result(
-                number, w, b, Kind(run.problem.rule, run.data.schema), end.steps, end.reason
-            )
-            yield (
-                result._replace(trouble=trouble.value, why=partial(advice, run, end, trouble))
-                if trouble
-                else result
-            )
+        plan, seeds = self.plan, self.plan.seeds
+        if seeds:
+            endings = train_many(plan.base, plan.data_sets, seeds)
+        else:
+            endings = map(self._alone, range(plan.count))
+        for number, (w, b, steps, reason, trouble) in enumerate(endings):
+            rule = (plan.base if seeds else plan.settings(number)).rule
+            result = Result(number, w, b, Kind(rule, plan.data(number).schema), steps, reason)
+            yield Result(*result[:6], trouble.kind, trouble.advice) if trouble else result
 
-    def model(self, number: int, w: Array, b: Any) -> Trace:
-        """A run from lockstep is taken again on the plain loop, which rounds just the same."""
-        run = self.plan.run(number)
-        record, _ = fit(run, kernels=number not in self.in_lockstep)
-        return Trace.of(w, b, run.problem.rule, run.data.schema, record=record)
+    def _alone(self, number: int) -> Ending:
+        trace, trouble = train(self.plan.settings(number), self.plan.data(number))
+        return Ending(trace.w, trace.b, trace.steps, trace.stop_reason, trouble)
+
+    def model(self, number: int, w: Array, b: Numbers) -> Trace:
+        trace, _ = train(self.plan.settings(number), self.plan.data(number))
+        return trace.ending_at(w, b)
+
+    def pockets(self) -> list[Weights | None]:
+        """The pocket weights of as many runs as can find theirs side by side."""
+        plan, seeds = self.plan, self.plan.seeds
+        if seeds and plan.base.steps_on_mistakes and len(plan.data_sets) == 1:
+            return list(pockets_of(plan.base, plan.data(0), seeds))
+        return [None] * plan.count
 
 
 @dataclass(eq=False)
@@ -96,7 +126,7 @@ class SolverCalls:
                 start = {"w_init": result.w, "b_init": result.b}
             yield result
 
-    def model(self, number: int, *weights: Any) -> Model:
+    def model(self, number: int, w: Array, b: Numbers) -> Model:
         return solve(self.plan.settings(number), self.plan.data(number))
 
 
@@ -106,7 +136,7 @@ class OtherCalls:
 
     calls: Sequence[Callable[[], Any]]
     keeps_models: bool
-    models: dict[int, Any] = field(default_factory=dict)
+    models: dict[int, Model | NoSolution] = field(default_factory=dict)
 
     def results(self) -> Iterator[Result]:
         calls, self.calls = self.calls, ()
@@ -116,13 +146,14 @@ class OtherCalls:
                 self.models[number] = model
             yield result
 
-    def model(self, number: int, *weights: Any) -> Any:
-        if isinstance(self.models[number], NoSolution):
-            raise self.models[number]
-        return self.models[number]
+    def model(self, number: int, w: Array, b: Numbers) -> Model:
+        model = self.models[number]
+        if isinstance(model, NoSolution):
+            raise model
+        return model
 
 
-def _result_of(number: int, fit: Callable[[], Any]) -> tuple[Result, Any]:
+def _result_of(number: int, fit: Callable[[], Any]) -> tuple[Result, Model | NoSolution]:
     with warnings.catch_warnings(
         record=True, action="always", category=ConvergenceWarning
     ) as caught:
@@ -130,7 +161,8 @@ def _result_of(number: int, fit: Callable[[], Any]) -> tuple[Result, Any]:
             model = fit()
         except NoSolution as error:
             why = partial(message_of, error)
-            return Result(number, None, None, None, 0, NO_SOLUTION, "had no solution", why), error
+            nothing = np.zeros(0), np.nan, None
+            return Result(number, *nothing, 0, NO_SOLUTION, "had no solution", why), error
     if not isinstance(model, Model):
         raise ValueError("The trainer must return an edulin.Model(w, b, rule) or a trace.")
     steps, reason = getattr(model, "steps", 0), getattr(model, "stop_reason", "tolerance")
@@ -204,7 +236,7 @@ def _checked(
         return values
     distinct = {id(value): value for value in values}
     checked = {
-        key: value if value is None else OPTIONS[name].check(name, value)
+        key: value if value is None and name != "seed" else OPTIONS[name].check(name, value)
         for key, value in distinct.items()
     }
     for value in checked.values() if name in ("order", "max_iter", "epochs") else ():
@@ -232,9 +264,8 @@ def _read_sets(plan: Plan, Xs: Sequence[Any], ys: Sequence[Any]) -> list[Data]:
             read[key] = settings.read(X, y, classes)
         elif len(ys) > 1:
             require_paired(X, y)
-            return read[key].with_targets(
-                read_targets(y, len(read[key].y), rule.targets, classes)[0].copy()
-            )
+            targets, _ = read_targets(y, len(read[key].y), rule.targets, classes)
+            return read[key].with_targets(targets.copy(), settings.sample_weight)
         return read[key]
 
     sets = [data_of(0)]

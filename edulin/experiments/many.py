@@ -10,7 +10,7 @@ from edulin.experiments.calls import Trainer, calls_of, method_of, takes
 from edulin.experiments.grid import grid_for, require_few_runs
 from edulin.experiments.runs import Runs, runs_of
 from edulin.experiments.stacks import count_runs, entries
-from edulin.training.orders import GOLDEN, scramble
+from edulin.options.orders import GOLDEN, scramble
 
 
 def repeat(

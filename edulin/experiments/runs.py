@@ -2,30 +2,28 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any, overload
 
 import numpy as np
 
 from edulin import layout
+from edulin.curves import for_each
 from edulin.data.advice import Message
-from edulin.data.arrays import Array, Weights, read_only
+from edulin.data.arrays import Array, Numbers, Weights, read_only
 from edulin.data.inputs import read_like, without_column
 from edulin.data.labels import as_column, places_in
 from edulin.data.numbers import read_numbers
-from edulin.experiments.calls import Calls, Result, TrainerCalls, Troubles, Varying
-from edulin.experiments.group import Group
+from edulin.experiments.calls import Calls, Kind, Result, TrainerCalls, Troubles, Varying
 from edulin.experiments.stacks import count_runs, entries
-from edulin.experiments.together import go_together
 from edulin.extras import progress_bar
 from edulin.layout import Grid, counted, figure
 from edulin.model import Model
 from edulin.problem import Problem, class_numbers_of
+from edulin.solvers.solving import NoSolution
 from edulin.trace import CONVERGED, Trace
-from edulin.training.curves import for_each, of_scores
-from edulin.training.solving import NoSolution
 
-Measure = Callable[[Problem], Callable[[Array, Any], Array]]
+Measure = Callable[[Problem], Callable[[Array, Array], Array]]
 
 
 class Models(Sequence[Model]):
@@ -34,8 +32,7 @@ class Models(Sequence[Model]):
     Where their feature maps give different numbers of columns, `w` is a tuple of arrays.
     """
 
-    def __init__(self, w: Sequence[Array], b: Sequence[Any], kinds: Sequence[Any]) -> None:
-        """Each of `kinds` has that model's `rule` and `schema`."""
+    def __init__(self, w: Sequence[Array], b: Sequence[Numbers], kinds: Sequence[Kind]) -> None:
         alike = len({each.shape for each in w}) == 1
         self.w: Any = read_only(np.array(w)) if alike else tuple(w)
         self.b, self.kinds = read_only(np.array(b)), kinds
@@ -59,11 +56,11 @@ class Models(Sequence[Model]):
 
     def score(self, X: Any, y: Any) -> Array:
         """Each model's accuracy or R². X and y may be stacks with one entry for each."""
-        return self._measure(lambda problem: of_scores(problem, problem.score), X, y)
+        return self._measure(lambda problem: problem.score_of, X, y)
 
     def error_rate(self, X: Any, y: Any) -> Array:
         """Each model's share of rows that are given the wrong class."""
-        return self._measure(lambda problem: of_scores(problem, problem.error_rate), X, y)
+        return self._measure(lambda problem: problem.error_rate_of, X, y)
 
     def loss(self, X: Any, y: Any, lam: float = 0) -> Array:
         """Each model's J = mean loss + (lam/2)·‖w‖²."""
@@ -81,9 +78,7 @@ class Models(Sequence[Model]):
                 else places_in(truth, first.classes)
             )
             problem = Problem(first.rule, table, truth)
-            results[own] = for_each(
-                [weights], problem, of_scores(problem, partial(_mean_error, problem))
-            )
+            results[own] = for_each([weights], problem, partial(_mean_error, problem))
         return results
 
     def _measure(self, measure: Measure, X: Any, y: Any, lam: float = 0) -> Array:
@@ -106,8 +101,8 @@ class Models(Sequence[Model]):
         return f"{counted(len(self), 'model')} of {counted(self.w[0].shape[-1], 'feature')}"
 
 
-def _mean_error(problem: Problem, s: Array) -> Array:
-    truth, rule = problem.y[:, None], problem.rule
+def _mean_error(problem: Problem, w: Array, b: Array) -> Array:
+    s, truth, rule = problem.exact_scores(w, b), problem.y[:, None], problem.rule
     misses = class_numbers_of(s, rule) != truth if rule.classifies else (s - truth) ** 2
     return np.asarray(misses.mean(axis=0))
 
@@ -120,9 +115,13 @@ class Runs(layout.Shown, Models):
     """
 
     def __init__(self, results: Sequence[Result], calls: Calls, grid: Varying) -> None:
-        some = next(result for result in results if result.w is not None)
-        nothing = {"w": some.w * np.nan, "b": some.b * np.nan, "like": some.like}
-        results = [result._replace(**nothing) if result.w is None else result for result in results]
+        some = next(result for result in results if result.kind)
+        results = [
+            result
+            if result.kind
+            else result._replace(w=some.w * np.nan, b=some.b * np.nan, kind=some.kind)
+            for result in results
+        ]
         _, w, b, kinds, steps, reasons, *_ = zip(*results, strict=True)
         super().__init__(w, b, kinds)
         self.steps, self.stop_reasons = read_only(np.array(steps)), read_only(np.array(reasons))
@@ -134,15 +133,15 @@ class Runs(layout.Shown, Models):
 
     def pocket(self) -> Models:
         """Each run's first model with the fewest training errors."""
-        best: dict[int, Any] = {}
-        if isinstance(self._calls, TrainerCalls) and self._calls.plan.base.steps_on_mistakes:
-            for group in self._calls.plan.groups():
-                best |= _pockets(group) if group.all_alike else {}
-        for number in set(range(len(self))) - best.keys():
-            model = self[number] if self.steps[number] else Models._one(self, number)
-            model = model.pocket() if isinstance(model, Trace) else model
-            best[number] = model.w, model.b
-        w, b = zip(*(best[number] for number in range(len(self))), strict=True)
+        known = self._calls.pockets() if isinstance(self._calls, TrainerCalls) else []
+        best = []
+        for number, weights in zip_longest(range(len(self)), known):
+            if weights is None:
+                model = self[number] if self.steps[number] else Models._one(self, number)
+                model = model.pocket() if isinstance(model, Trace) else model
+                weights = model.w, model.b
+            best.append(weights)
+        w, b = zip(*best, strict=True)
         return Models(w, b, self.kinds)
 
     def _summary(self) -> tuple[list[str], Grid]:
@@ -175,34 +174,17 @@ def runs_of(
     def name(run: int) -> str:
         return f"run {run}" if classes is None else f"the class {classes.item(run)!r}"
 
-    results, troubles = list[Any]([None] * count), Troubles()
+    results, troubles = list[Result](), Troubles()
     with progress_bar(progress, count, "run") as advance:
         for result in calls.results():
             troubles.note(result, result.number, name)
-            results[result.number] = result._replace(why=str) if result.trouble else result
-            if result.w is None and (
+            results.append(
+                Result(*result[:7]) if result.trouble else result
+            )  # which lets its run go
+            if result.kind is None and (
                 classes is not None or troubles.kinds[str(result.trouble)] == count
             ):
                 raise NoSolution(Message(f"For {name(result.number)}: ", result.why()))
             advance(1)
     troubles.warn("runs" if classes is None else "classes", stacklevel=3)
     return Runs(results, calls, grid)
-
-
-def _pockets(group: Group) -> dict[int, Any]:
-    """Take the perceptrons' steps again in lockstep, this time counting the errors after each."""
-    run, first = group.runs[0], group.numbers[0]
-    training = Problem(run.problem.rule, run.data.X, run.data.y)
-    error_rates = of_scores(training, training.error_rate)
-    best_w, best_b = run.space.back(*group.starts())
-    fewest = np.full(len(best_b), error_rates(best_w[0], best_b[0]))
-
-    def watch(numbers: Array, w: Array, b: Array) -> None:
-        w, b = run.space.back(w, b)
-        errors = for_each([(w, b)], training, error_rates)
-        better = errors < fewest[numbers - first]
-        own = numbers[better] - first
-        best_w[own], best_b[own], fewest[own] = w[better], b[better], errors[better]
-
-    ended = go_together(group, watch)
-    return {k: run.data.schema.put_back_bias(best_w[k - first], best_b[k - first]) for k in ended}

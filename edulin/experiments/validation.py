@@ -201,7 +201,7 @@ class _Fit:
         )
         sets, usable = (test, (self.X, self.y)), list[Result]()
         for result in calls.results():
-            if result.w is None or result.reason == "diverged":
+            if result.kind is None or result.reason == "diverged":
                 yield result, (np.nan, np.nan)
             elif error:
                 model = calls.model(result.number, result.w, result.b)

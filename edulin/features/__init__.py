@@ -9,8 +9,9 @@ The map is fitted on the training rows and kept in the model, which then takes r
 (('x1', 'x2', 'x1^2', 'x1 x2', 'x2^2'), array([ 1, -1]))
 """
 
+from edulin.data.feature_map import FeatureMap
 from edulin.features.columns import Columns
 from edulin.features.kernel import Kernel
-from edulin.features.maps import FeatureMap, Polynomial, Standardize, chain
+from edulin.features.maps import Polynomial, Standardize, chain
 
 __all__ = ["Columns", "FeatureMap", "Kernel", "Polynomial", "Standardize", "chain"]

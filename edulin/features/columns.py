@@ -7,10 +7,11 @@ import numpy as np
 from edulin.data.advice import Message
 from edulin.data.arrays import Array
 from edulin.data.cells import columns_of, holds_numbers, looked_up, number_of, text_of
+from edulin.data.feature_map import FeatureMap
 from edulin.data.inputs import require_same_columns
 from edulin.data.numbers import Names, column_names
 from edulin.data.table import Table
-from edulin.features.maps import FeatureMap, require_room
+from edulin.features.maps import require_room
 
 UNSEEN, GAP = -1, -2
 

@@ -1,4 +1,4 @@
-"""What every feature map does, and the maps from numbers to numbers."""
+"""The maps from numbers to numbers, and chains of maps."""
 
 import math
 from collections import Counter
@@ -10,58 +10,14 @@ import numpy as np
 
 from edulin.data.advice import Message, message_of, option
 from edulin.data.arrays import Array, Matrix, dense, is_sparse, slices, times_columns
+from edulin.data.feature_map import FeatureMap
 from edulin.data.inputs import Schema, read_like
 from edulin.data.numbers import Names, column_names, read_features
-from edulin.data.space import Centre, Scale, Space, standardized
+from edulin.data.scaling import standardized
 from edulin.data.values import whole
 
 MOST_CELLS = 150_000_000  # of the mapped table: 1.2 GB
 MOST_COLUMNS = 1_000_000
-
-
-class FeatureMap:
-    """Learns from the training rows in `fit_transform`, and then maps any rows in `transform`."""
-
-    names: Names = None  # of the columns that it gives
-    may_give_ones = False  # would a column of ones that it gives be meant as the bias?
-    kernel: Any = None  # the `Kernel` that it ends in, if any
-    inputs: tuple[Names, int] = None, 0  # the names and the number of the columns that it takes
-
-    def __init__(self, **options: Any) -> None:
-        self._options = options
-
-    def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Matrix:
-        """`names` are those of X's columns, where X itself has none."""
-        raise NotImplementedError
-
-    def transform(self, X: Any) -> Matrix:
-        raise NotImplementedError
-
-    def fit(self, X: Any, y: object = None) -> Self:
-        self.fit_transform(X)
-        return self
-
-    def in_pieces(self, X: Any) -> Iterator[Matrix]:
-        """`transform`, a few rows at a time where the whole might be large."""
-        yield self.transform(X)
-
-    def unfitted(self) -> Self:
-        return type(self)(**self._options)
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With `set_params`, what scikit-learn needs of a step in a pipeline."""
-        return dict(self._options)
-
-    def set_params(self, **options: Any) -> Self:
-        self.__dict__ = vars(type(self)(**self._options | options))
-        return self
-
-    def __repr__(self) -> str:
-        given = {name: value for name, value in self._options.items() if value is not None}
-        shown = (
-            f"{name}={getattr(value, '__name__', repr(value)):.40}" for name, value in given.items()
-        )
-        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 def require_room(what: str, rows: int, columns: int, remedy: str | Message) -> None:
@@ -163,13 +119,10 @@ class Standardize(NumericMap):
         super().__init__()
 
     def learn(self, X: Matrix, names: list[str]) -> None:
-        changes = standardized(Space(X, 0.0), has_bias=not is_sparse(X)).changes
-        self.names, self.means = tuple(names), np.zeros(X.shape[1])
-        for change in changes:
-            if isinstance(change, Centre):
-                self.means = change.means
-            if isinstance(change, Scale):
-                self.spreads = change.sizes
+        scaling, d = standardized(X, 0.0, has_bias=not is_sparse(X)), X.shape[1]
+        self.names = tuple(names)
+        self.means = np.zeros(d) if scaling.means is None else scaling.means
+        self.spreads = np.ones(d) if scaling.spreads is None else scaling.spreads
 
     def apply(self, X: Matrix) -> Matrix:
         if is_sparse(X) and not self.means.any():

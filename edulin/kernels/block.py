@@ -9,102 +9,74 @@ So guess p, and feed it back in until it stops changing. The first pull is right
 second after one round, and so on; in practice a few rounds settle the whole block.
 """
 
-import math
-from typing import Any
-
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, slices
+from edulin.data.arrays import Array, Numbers, is_sparse, slices
 from edulin.data.rows import SparseRows
 from edulin.loop import Pull
+from edulin.problem import Problem
 
-LONGEST = 96
-EARLIER = np.tri(LONGEST, k=-1)
-
-
-def block(
-    pull: Pull,
-    X: Array,
-    y: Array,
-    w: Array,
-    b: Any,
-    lam: Any,
-    rates: Array,
-    bias_rates: Array,
-    pulls: Array,
-) -> Any:
-    """Step through all the rows of X in turn. No step may shrink w by more than half."""
-    count, d = X.shape
-    longest = max(40, min(int((4e5 / (d + 1)) ** 0.5), LONGEST))
-    size = math.ceil(count / math.ceil(count / longest))
-
-    # With w = decay·v, where decay is the shrinking since the block's start, a step only adds to v.
-    # The bias is one more weight, of a feature that is always 1.
-    before, after = _decay(rates, lam, size)
-    scored, added = np.empty((2, count, d + 1))
-    np.multiply(X, before, out=scored[:, :-1])
-    np.multiply(X, rates[:, None] / after, out=added[:, :-1])
-    scored[:, -1], added[:, -1] = 1, bias_rates
-
-    v = np.concatenate([w.T, [b]])
-    for first in range(0, count, size):
-        steps = slice(first, min(first + size, count))
-        pulls[steps] = p = _settle(pull, scored[steps], added[steps], y[steps], v)
-        v += added[steps].T.dot(p)
-        v.T[..., :-1] *= after[steps.stop - 1]
-    w[...] = v[:-1].T
-    return v[-1]
+SIZE = 64  # steps in a block
+EARLIER = np.tri(SIZE, k=-1)
 
 
-def sparse_block(
-    pull: Pull,
-    X: Matrix,
-    y: Array,
-    w: Array,
-    b: Any,
-    lam: float,
-    rates: Array,
-    bias_rates: Array,
-    pulls: Array,
-) -> Any:
-    """The same for sparse rows. A few of them use few columns, and make a small dense table there.
-
-    Building it pays only where many classes share it.
-    """
-    rows, by_column = SparseRows(X), np.ascontiguousarray(w.T)
-    row_of = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-    for steps in slices(X.shape[0], 40):
-        stored = slice(X.indptr[steps.start], X.indptr[steps.stop])
-        used, columns = np.unique(X.indices[stored], return_inverse=True)
-        table = np.zeros((steps.stop - steps.start, len(used)))
-        table[row_of[stored] - steps.start, columns] = X.data[stored]
-        own = by_column.take(used, axis=0) * rows.scale
-        b = block(
-            pull, table, y[steps], own.T, b, lam, rates[steps], bias_rates[steps], pulls[steps]
-        )
-        rows.shrink(by_column, np.prod(1 - rates[steps] * lam))
-        by_column[used] = own / rows.scale
-    w[...] = rows.weights(by_column).T
-    return b
+def suits(problem: Problem) -> bool:
+    """On wide rows the loop already spends its time inside numpy. Sparse rows must be made into a
+    small dense table, which pays only where many classes share it."""
+    X = problem.X
+    if is_sparse(X):
+        return problem.y.ndim > 1 and not np.ndim(problem.lam) and X.size <= 50 * X.shape[0]
+    return bool(X.shape[1] <= 300)
 
 
-def _decay(rates: Array, lam: Any, size: int) -> tuple[Array, Array]:
-    """The product of 1 − lr·lam since the start of each step's block: before it, and after it."""
-    keeps = 1 - np.append(rates, np.zeros(-len(rates) % size))[:, None] * lam
-    after = keeps.reshape(len(keeps) // size, size, -1).cumprod(axis=1).reshape(keeps.shape)
-    return (after / keeps)[: len(rates)], after[: len(rates)]
+def is_safe(problem: Problem, rows: Array, rates: Array) -> bool:
+    """No step may overshoot, or shrink w by more than half."""
+    shrinks_much = rates.max(initial=0) * np.max(problem.lam, initial=0) > 0.5
+    return not (shrinks_much or overshoots(problem, rows, rates))
 
 
-def _settle(pull: Pull, scored: Array, added: Array, y: Array, v: Array) -> Any:
-    """Solve p = pull(s₀ + G·p, y)."""
-    start = scored.dot(v)
-    p = pull(start, y)
-    if np.count_nonzero(p):
+def overshoots(problem: Problem, rows: Array, rates: Array) -> bool:
+    """Might a step overshoot? Then differences in rounding grow, and only the loop itself gives
+    what the loop gives."""
+    curvature = problem.rule.max_curvature
+    return curvature > 0 and not (rates * problem.lengths[rows]).max(initial=0) * curvature <= 2
+
+
+def steps(
+    problem: Problem, rows: Array, rates: Array, bias_rates: Array, w: Array, b: Numbers
+) -> tuple[Array, Array, Array, Numbers]:
+    """The score and the pull of each step, and w and b after the last."""
+    pull, X, y, lam = problem.for_loop()
+    y, by_column = y[rows], w.T.copy()  # so that a column's weights are side by side
+    scores, pulls = np.empty((2, len(rows), *np.shape(b)))
+    for part in slices(len(rows), SIZE):
+        # With w = decay·v, where decay is the shrinking since the block's start, a step adds to v.
+        columns, table = X.table(rows[part])
+        keeps = 1 - rates[part, None] * lam
+        decay = keeps.cumprod(axis=0)
+        scored, added = table * (decay / keeps), table * (rates[part, None] / decay)
+        v = X.weights(by_column[columns])
+
         effects = scored.dot(added.T)
-        effects *= EARLIER[: len(y), : len(y)]
-        for _ in range(len(y) - 1):
-            guess = p
-            p = pull(start + effects.dot(guess), y)
-            if p.tobytes() == guess.tobytes():
-                break
-    return p
+        effects += bias_rates[part]
+        effects *= EARLIER[: len(table), : len(table)]
+        scores[part], pulls[part] = _settle(pull, scored.dot(v) + b, effects, y[part])
+        v = ((v + added.T.dot(pulls[part])).T * decay[-1]).T
+        b = b + bias_rates[part].dot(pulls[part])
+        if isinstance(X, SparseRows):  # the columns that the block does not use shrink too
+            X.shrink(by_column, decay[-1, 0])
+            v /= X.scale
+        by_column[columns] = v
+    return scores, pulls, np.ascontiguousarray(X.weights(by_column).T), b
+
+
+def _settle(pull: Pull, start: Array, effects: Array, y: Array) -> tuple[Array, Array]:
+    """Solve p = pull(s, y) with s = start + effects·p."""
+    s, p = start, pull(start, y)
+    for _ in range(len(y)):
+        guess = p
+        s = start + effects.dot(guess)
+        p = pull(s, y)
+        if p.tobytes() == guess.tobytes():
+            break
+    return s, p

@@ -22,7 +22,6 @@ from edulin.plot.progress import as_trace, thinned
 from edulin.plot.scenes import Scene, cut, scene_of
 from edulin.plot.surfaces import draw_boundary
 from edulin.trace import Trace
-from edulin.training.curves import objectives
 
 MOST_POINTS = 2000  # every frame draws them all again
 
@@ -107,7 +106,7 @@ class Animation(FuncAnimation):
 
 def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int = 4) -> Animation:
     """The boundary or line after each step, with that step's row ringed. Long runs are thinned."""
-    record, scene = as_trace(trace).record, scene_of(trace, None, None)
+    scene = scene_of(as_trace(trace), None, None)
     as_line = not trace.rule.classifies and len(scene.shown) == 1
     has_classes = trace.rule.classifies or len(np.unique(scene.y)) <= 2
     if not as_line and (len(scene.shown) > 2 or not has_classes):
@@ -133,16 +132,15 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
     ring = ax.plot(
         [], [], "o", markersize=14, fillstyle="none", markeredgewidth=2, color="#E69F00", gid="row"
     )[0]
-    points, losses = (
-        boundaries.plane(scene),
-        dict(zip(steps.tolist(), objectives(record, steps), strict=True)),
-    )
+    points = boundaries.plane(scene)
+    losses = dict(zip(steps.tolist(), trace.losses_after(steps), strict=True))
+    models = dict(zip(steps.tolist(), trace.models_after(steps), strict=True))
 
     def show(step: int) -> None:
-        model, rows = trace.at(step), record.rows_of(step) if step else None
+        model, rows = models[step], trace.rows_of(step) if step else None
         move(model)
         if move_hints:
-            move_hints(model, trace.at(int(steps[steps < step].max(initial=0))))
+            move_hints(model, models[int(steps[steps < step].max(initial=0))])
         ring.set_data(*points[[] if rows is None else rows].T)
         words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
         if trace.rule.classifies:

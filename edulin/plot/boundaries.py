@@ -54,7 +54,7 @@ def boundary(
 
 def title_of(model: Model) -> str:
     if isinstance(model, Trace):
-        title = model.record.run.settings.method.title
+        title = model.title
         return title.removeprefix("Linear ") + " with a kernel" if model.schema.kernel else title
     return method_of(model) + ", one against the rest" * (model.rule.each_class is not None)
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
+from edulin.curves import Curve
 from edulin.data.arrays import Array, evenly_spaced
 from edulin.data.values import one_of
 from edulin.experiments.runs import Runs
@@ -15,7 +16,6 @@ from edulin.plot import canvas
 from edulin.plot.canvas import MAGENTA
 from edulin.plot.scenes import limits
 from edulin.trace import Trace
-from edulin.training.curves import Curve, objectives
 
 MOST_CURVES = 200
 # For each curve that is drawn: its x in passes, and the size of its steps.
@@ -68,7 +68,7 @@ def loss(
             _PASSES[line] = passes, None if by_epoch else _step_size(trace)
     in_passes = _share_an_axis(ax)
     _frame_the_healthy(ax)
-    titles = {trace.record.run.settings.method.title for trace in runs}
+    titles = {trace.title for trace in runs}
     title = titles.pop() if len(titles) == 1 and not earlier else ""
     canvas.name(
         ax,
@@ -82,31 +82,29 @@ def loss(
 
 
 def _step_size(trace: Trace) -> tuple[bool, int]:
-    run = trace.record.run
-    return run.settings.steps_on_mistakes, run.order.steps_per_pass
+    return trace.options.steps_on_mistakes, trace.order.steps_per_pass
 
 
 def _steps_and_passes(trace: Trace, by_epoch: bool) -> tuple[Array, Array]:
     """The steps to draw, and how many passes had been made after each."""
-    record, order = trace.record, trace.record.run.order
+    order, on_mistakes = trace.order, trace.options.steps_on_mistakes
     most = int(np.clip(3e7 / trace.data.y.size, 100, 20_001))
     if by_epoch:
-        ends = record.pass_ends()
+        ends = trace.pass_ends()
         passes = evenly_spaced(len(ends), most)
-        on_mistakes = record.run.settings.steps_on_mistakes
         return ends[passes], passes if on_mistakes else ends[passes] / order.steps_per_pass
     steps = thinned(trace, most)
-    if record.run.settings.steps_on_mistakes:
-        return steps, np.append(0, record.log.visits + 1)[steps] / order.n
+    if on_mistakes:
+        return steps, np.append(0, trace.visits()[0] + 1)[steps] / order.n
     return steps, steps / order.steps_per_pass
 
 
 def _losses(trace: Trace, steps: Array, test: tuple[Any, Any] | None) -> dict[str, Array]:
     if test is None:
         distinct, places = np.unique(steps, return_inverse=True)
-        return {"": objectives(trace.record, distinct)[places]}
+        return {"": trace.losses_after(distinct)[places]}
     sets = {"training": trace.training, "test": trace.problem(*test)}
-    return {name: Curve(trace.record, problem, steps).losses for name, problem in sets.items()}
+    return {name: Curve(trace, problem, steps).losses for name, problem in sets.items()}
 
 
 def _share_an_axis(ax: Axes) -> bool:
@@ -139,7 +137,7 @@ def thinned(trace: Trace, most: int) -> Array:
 
 
 def _differences(runs: list[Trace]) -> list[str]:
-    titles = [trace.record.run.settings.method.title for trace in runs]
+    titles = [trace.title for trace in runs]
     if len(set(titles)) == len(titles):
         return titles
     shown = [{name: setting(value) for name, value in trace.settings.items()} for trace in runs]

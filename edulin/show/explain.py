@@ -1,64 +1,68 @@
 """One step's arithmetic, written out as a student would on paper."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, Weights, dense
+from edulin.data.arrays import Array, Numbers, Weights, dense
+from edulin.history import History
 from edulin.layout import Grid, figure, text, vector
 from edulin.show.summary import direction_of, dual_score, formula
 from edulin.show.weights import equation
 from edulin.solvers.linear import joined
-from edulin.training.record import Record
-from edulin.training.run import Run
 
 SHOWN_ROWS = SHOWN_TERMS = 8
 
 
 @np.errstate(all="ignore")
-def explain(record: Record, k: int) -> str:
-    run, before, after = record.run, record.at(k - 1), record.at(k)
-    if run.settings.method.step == "exact":
-        return "\n  ".join([f"Step {k}", *_newton(run, before, after, record.log.rates[k - 1])])
-    lines = arithmetic(run, record.rows_of(k), before, after, record.log.rates[k - 1])
-    if run.space.changes:
-        w, b = run.in_units_of_X(*after)
+def explain(trace: History, k: int) -> str:
+    before, after = trace.weights_after(k - 1), trace.weights_after(k)
+    if trace.options.method.step == "exact":
+        return "\n  ".join([f"Step {k}", *_newton(trace, before, after, trace.log.rates[k - 1])])
+    lines = arithmetic(trace, trace.rows_of(k), before, after, trace.log.rates[k - 1])
+    if trace.scaling.changes_X:
+        w, b = trace.in_units_of_X(*after)
         lines.insert(0, "(x, w and b here are in the rescaled units that the run trained in)")
         lines.append(f"in the units of X: w = {vector(w)}, b = {vector(b)}")
     return "\n  ".join([f"Step {k}", *lines])
 
 
 def arithmetic(
-    run: Run, rows: Array | None, before: Weights, after: Weights, rate: float
+    trace: History, rows: Array | None, before: Weights, after: Weights, rate: float
 ) -> list[str]:
     """How the rule takes the weights from `before` to `after` on these rows (None for all)."""
-    rows = np.arange(run.order.n) if rows is None else rows
-    weights = None if run.data.row_weights is None else run.data.row_weights[rows]
+    rows = np.arange(trace.order.n) if rows is None else rows
+    weights = None if trace.data.row_weights is None else trace.data.row_weights[rows]
     problem = replace(
-        run.problem, X=run.problem.X[rows], y=run.problem.y[rows], row_weights=weights
+        trace.objective, X=trace.objective.X[rows], y=trace.objective.y[rows], row_weights=weights
     )
-    (w, b), rule, y, schema = before, problem.rule, problem.y, run.data.schema
+    (w, b), rule, y, schema = before, problem.rule, problem.y, trace.data.schema
     s = problem.exact_scores(w, b)
     pulls = 1.0 * problem.weighted(rule.pull(s, y))
     lines = [f"before: {equation(w, b, schema)}"]
     if schema.ones is not None:
         lines.insert(0, "(b here is the weight of the column of ones)")
-    word, share = "sum" if run.rows_summed > 1 else "mean", run.rows_summed / len(rows)
+    word, share = (
+        "sum" if trace.order.rows_summed > 1 else "mean",
+        trace.order.rows_summed / len(rows),
+    )
     bias_move = share * pulls.sum(axis=0)
-    if run.order.is_one_row:
+    if trace.order.is_one_row:
         x = dense(problem.X)[0]
-        lines += _one_row(run, rows[0], x, before, s[0], pulls[0])
+        lines += _one_row(trace, rows[0], x, before, s[0], pulls[0])
         move = f"{_term(pulls[0])}*{vector(x)}"
     else:
         move = vector(share * pulls.T @ problem.X)
-        score = dual_score(run) if schema.kernel else "w.x + b"
-        lines += [f"s = {score}, pull = {formula(run)}", *_by_row(rows, y, s, pulls)]
+        score = dual_score(trace) if schema.kernel else "w.x + b"
+        lines += [f"s = {score}, pull = {formula(trace)}", *_by_row(rows, y, s, pulls)]
         moves = "" if schema.kernel else f"{word}(pull*x) = {move}, "
         lines += [f"{moves}{word}(pull) = {vector(bias_move)}"]
     keep = 1 - rate * problem.lam
     shrink = "" if np.all(keep == 1) else f"{_term(keep)}*"
-    lr, bias_lr = rate / run.rows_summed, run.bias_rates(rate) / run.rows_summed
+    lr, bias_lr = (
+        rate / trace.order.rows_summed,
+        min(rate, trace.bias_cap) / trace.order.rows_summed,
+    )
     if schema.kernel:
         old, new = w * schema.signs, after[0] * schema.signs
         added = np.zeros(w.T.shape)
@@ -67,25 +71,25 @@ def arithmetic(
         lines.append(f"alpha <- {shrink}{vector(old)} + {figure(lr)}*{move} = {vector(new)}")
     else:
         lines.append(f"w <- {shrink}{vector(w)} + {figure(lr)}*{move} = {vector(after[0])}")
-    if run.data.has_bias:
+    if trace.data.has_bias:
         lines.append(
             f"b <- {vector(b)} + {figure(bias_lr)}*{_term(bias_move)} = {vector(after[1])}"
         )
     return lines
 
 
-def _one_row(run: Run, i: int, x: Array, before: Weights, s: Any, pull: Any) -> list[str]:
-    (w, b), rule, y = before, run.problem.rule, run.problem.y[i]
-    if run.data.schema.kernel:
+def _one_row(trace: History, i: int, x: Array, before: Weights, s: Array, pull: Array) -> list[str]:
+    (w, b), rule, y = before, trace.objective.rule, trace.objective.y[i]
+    if trace.data.schema.kernel:
         row = f"row {i}: its column of the Gram matrix is G[:, {i}] = {vector(x)}, y = {vector(y)}"
     else:
         row = f"row {i}: x = {vector(x)}, y = {vector(y)}"
-    score = dual_score(run) if run.data.schema.kernel else "w.x + b"
+    score = dual_score(trace) if trace.data.schema.kernel else "w.x + b"
     worked = "" if rule.many_classes else f" = {_products(w, x)} + {_term(b)}"
     lines = [row, f"s = {score}{worked} = {vector(s)}"]
     if rule.classifies and not rule.many_classes:
         lines.append(f"y*s = {figure(y * s)}")
-    return [*lines, f"pull = ({formula(run)}) = {vector(pull)}"]
+    return [*lines, f"pull = ({formula(trace)}) = {vector(pull)}"]
 
 
 def _by_row(rows: Array, y: Array, s: Array, pulls: Array) -> list[str]:
@@ -101,24 +105,17 @@ def _products(w: Array, x: Array) -> str:
     return " + ".join(terms + ["..."] * (len(used) > SHOWN_TERMS)) or "0"
 
 
-def _term(value: Any) -> str:
+def _term(value: Numbers) -> str:
     return f"({figure(value)})" if not np.ndim(value) and value < 0 else vector(value)
 
 
-def _newton(run: Run, before: Weights, after: Weights, rate: float) -> list[str]:
-    problem = replace(
-        run.problem,
-        X=run.data.X,
-        y=run.data.y,
-        lam=run.settings.lam,
-        row_weights=run.data.row_weights,
-    )
-    before, after = run.space.back(*before), run.space.back(*after)
+def _newton(trace: History, before: Weights, after: Weights, rate: float) -> list[str]:
+    problem = trace.objective
     old, new = joined(*before), joined(*after)
     old_J, new_J = figure(problem.objective(*before)), figure(problem.objective(*after))
     return [
         f"before: (w, b) = {vector(old)}, J = {old_J}",
         f"gradient of J = {vector(joined(*problem.gradient(*before)))}",
-        f"{direction_of(run)} = {vector((old - new) / rate)}",
+        f"{direction_of(trace)} = {vector((old - new) / rate)}",
         f"(w, b) <- before - {figure(rate)}*that = {vector(new)}, J = {new_J}",
     ]

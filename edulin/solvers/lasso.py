@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from edulin.data.advice import Message, option
-from edulin.data.arrays import Array
+from edulin.data.arrays import Array, Numbers
 from edulin.problem import Problem
 from edulin.solvers.linear import apart, hessian, joined, solve
 from edulin.solvers.newton import MOST_STEPS, Step, line_search
@@ -19,7 +19,7 @@ from edulin.solvers.newton import MOST_STEPS, Step, line_search
 MOST_NONZERO = 4000
 
 
-def proximal_newton(problem: Problem, w: Array, b: Any) -> Iterator[Step]:
+def proximal_newton(problem: Problem, w: Array, b: Numbers) -> Iterator[Step]:
     """Each step goes to the exact minimum of the l1 term plus the parabola that fits the rest."""
     rule: Any = problem.rule
     theta, s, l1 = joined(w, b), problem.scores(w, b), problem.l1

@@ -7,22 +7,20 @@ directions a rough guess stands in for the inverse Hessian.
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, is_sparse
-from edulin.data.space import root_mean_squares
-from edulin.data.survey import are_uncorrelated
-from edulin.data.whitening import MOST_DIRECTIONS, directions_of_covariance
+from edulin.data.arrays import Array, Matrix, Numbers, is_sparse
+from edulin.data.scaling import root_mean_squares
 from edulin.problem import Problem
 from edulin.solvers.linear import apart, joined
 from edulin.solvers.newton import Step, line_search
+from edulin.solvers.whitening import MOST_DIRECTIONS, directions_of_covariance
 
 History = deque[tuple[Array, Array, float]]  # steps, the gradient's changes, and their products
 
 
-def lbfgs(problem: Problem, w: Array, b: Any) -> Iterator[Step]:
+def lbfgs(problem: Problem, w: Array, b: Numbers) -> Iterator[Step]:
     """The steps from (w, b), for as long as J falls."""
     theta, s = joined(w, b), problem.scores(w, b)
     J, gradient = problem.objective(w, b, s), joined(*problem.gradient(w, b, s))
@@ -111,3 +109,32 @@ class Guess:
         centred = in_w - np.multiply.outer(in_b, self.means)
         w = centred * self.inverse if self.is_diagonal else centred @ self.inverse
         return joined(w, in_b / self.curvature - w @ self.means)
+
+
+def are_uncorrelated(X: Matrix) -> bool:
+    """Is X wide, with columns so nearly uncorrelated that rescaling each is all they need?
+
+    Just then the method of conjugate gradients quickly solves a random system of equations in
+    their correlation matrix, and meets no small eigenvalue on the way.
+    """
+    n, d = X.shape
+    if is_sparse(X) or not 200 <= d < n:  # a narrower covariance is quick to invert
+        return False
+    rows = np.ascontiguousarray(X[:: max(n // (8 * d), 1)])
+    means = np.ones(len(rows)) @ rows / len(rows)
+    variances = root_mean_squares(rows) ** 2 - means**2
+    if not (variances > 1e-9 * means**2).all():  # constant, or lost in the rounding of an offset
+        return False
+    spreads = np.sqrt(variances)
+
+    left = direction = np.random.default_rng(0).normal(size=d)
+    for _ in range(20):
+        s = rows @ (direction / spreads)
+        product = (s - s.mean()) @ rows / len(rows) / spreads
+        if direction @ product < direction @ direction / 20:  # this mixture of them hardly varies
+            return False
+        before, left = left, left - (left @ left) / (direction @ product) * product
+        if left @ left < 1e-4:
+            return True
+        direction = left + (left @ left) / (before @ before) * direction
+    return False

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import EPSILON, Array, Weights, dense, is_sparse, slices
-from edulin.data.space import Space
-from edulin.data.whitening import whitened
+from edulin.data.arrays import EPSILON, Array, Numbers, Weights, dense, is_sparse, slices
+from edulin.data.scaling import Scaling
 from edulin.problem import Problem
+from edulin.solvers.whitening import whitened
 
 
-def joined(w: Array, b: Any) -> Array:
+def joined(w: Array, b: Numbers) -> Array:
     return np.concatenate([w, np.asarray(b)[..., None]], axis=-1)
 
 
@@ -99,21 +99,25 @@ def solve(matrix: Array, right: Array) -> Array:
 
 def well_conditioned(
     problem: Problem, start: Weights | None = None
-) -> tuple[Problem, Space, Array | None]:
+) -> tuple[Problem, Scaling, Array | None]:
     """The problem in a space where systems lose few digits, and that space. X is whitened only if
     it must be. The third result is the Hessian at the start, if that came to light."""
     problem = problem.without_idle_rows()
     rule: Any = problem.rule
-    space, (n, d), (w, b) = Space(problem.X, problem.lam), problem.X.shape, start or problem.zeros()
+    scaling, (n, d), (w, b) = (
+        Scaling(problem.X, problem.lam),
+        problem.X.shape,
+        start or problem.zeros(),
+    )
     if d <= n:
         is_even = rule.many_classes or not (w.any() or b)
         H = hessian(
             problem, rule.max_curvature if is_even else rule.curvature(problem.scores(w, b))
         )
         if _is_well_conditioned(H if problem.has_bias else H[:d, :d]):
-            return problem, space, None if rule.many_classes else H
-    space = whitened(space, problem.has_bias, rule.max_curvature, problem.row_weights, w)
-    return replace(problem, X=space.X, lam=space.lam), space, None
+            return problem, scaling, None if rule.many_classes else H
+    scaling = whitened(scaling, problem.has_bias, rule.max_curvature, problem.row_weights, w)
+    return replace(problem, X=scaling.X, lam=scaling.lam), scaling, None
 
 
 def _is_well_conditioned(H: Array) -> bool:
@@ -126,9 +130,9 @@ def _is_well_conditioned(H: Array) -> bool:
 
 def least_squares(problem: Problem) -> Weights:
     """Where J's gradient is zero. J is a parabola, so one Newton step gets there."""
-    problem, space, H = well_conditioned(problem)
+    problem, scaling, H = well_conditioned(problem)
     H = hessian(problem, 1.0) if H is None else H
     theta = np.zeros(len(H))
     for _ in range(2):  # the second step mends the rounding of the first
         theta -= solve(H, joined(*problem.gradient(*apart(theta))))
-    return space.back(*apart(theta))
+    return scaling.back(*apart(theta))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edulin.data.arrays import Array, Weights, dense, is_sparse
-from edulin.data.space import Space, centred, centred_on_medians
+from edulin.data.scaling import Scaling, centred
 from edulin.problem import Problem
 from edulin.solvers.lasso import proximal_newton
 from edulin.solvers.lbfgs import lbfgs
@@ -34,7 +34,7 @@ class Descent:
     """A problem in coordinates that suit its method."""
 
     problem: Problem
-    space: Space
+    scaling: Scaling
     start: Weights
     by_newton: bool
     hessian: Array | None = None  # at the start
@@ -61,17 +61,24 @@ def descent_for(problem: Problem, start: Weights | None = None, is_exact: bool =
     if problem.l1 or not suits_newton(problem, is_exact):
         # Only centre: l1 is on the weights as they are, and L-BFGS rescales them itself.
         problem = problem.without_idle_rows()
-        space = Space(problem.X, problem.lam)
-        if problem.has_bias:
-            space = centred_on_medians(space) if problem.l1 else centred(space)
+        scaling = Scaling(problem.X, problem.lam)
+        if problem.has_bias and problem.l1 and not is_sparse(problem.X):
+            # One huge value would move a mean so far that the column's other values were lost.
+            medians = np.median(problem.X[:: 1 + len(problem.X) // 100], axis=0)
+            scaling = scaling.shifted(problem.X - medians, medians)
+        elif problem.has_bias:
+            scaling = centred(scaling)
         return Descent(
-            replace(problem, X=space.X), space, space.forward(w, b), by_newton=bool(problem.l1)
+            replace(problem, X=scaling.X),
+            scaling,
+            scaling.forward(w, b),
+            by_newton=bool(problem.l1),
         )
     problem = replace(problem, X=dense(problem.X))
     if (problem.is_penalised or not is_exact) and not (w.any() or np.count_nonzero(b)):
         w, b = _from_a_sample(problem)
-    problem, space, H = well_conditioned(problem, (w, b))
-    return Descent(problem, space, space.forward(w, b), True, H)
+    problem, scaling, H = well_conditioned(problem, (w, b))
+    return Descent(problem, scaling, scaling.forward(w, b), True, H)
 
 
 def _from_a_sample(problem: Problem) -> Weights:
@@ -84,6 +91,6 @@ def _from_a_sample(problem: Problem) -> Weights:
     descent = descent_for(sample, is_exact=False)
     *_, last = descent.until(1e-3)
     # Its Hessian is good enough for one step on all the rows.
-    step = next(newton(problem, *descent.space.back(last.w, last.b), hessian_at(sample, last.s)))
+    step = next(newton(problem, *descent.scaling.back(last.w, last.b), hessian_at(sample, last.s)))
     # The sample may have missed an outlier that these weights put far on the wrong side.
     return (step.w, step.b) if problem.margins(step.s).min() > -15 else zeros

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edulin import rules
-from edulin.data.arrays import Array, Weights, dense
+from edulin.data.arrays import Array, Numbers, Weights, dense
 from edulin.problem import Problem
 from edulin.rules import Rule
 from edulin.solvers.linear import apart, hessian, joined, softmax_hessian, solve, well_conditioned
@@ -17,14 +17,14 @@ MOST_STEPS = 500
 
 class Step(NamedTuple):
     w: Array  # after it
-    b: Any
+    b: Numbers
     s: Array  # the scores after it
     rate: float
     moves: Array  # what the whole step, at rate 1, adds to each score
     decrement: float  # twice the fall in J that the whole step would bring if J were a parabola
 
 
-def newton(problem: Problem, w: Array, b: Any, H: Array | None = None) -> Iterator[Step]:
+def newton(problem: Problem, w: Array, b: Numbers, H: Array | None = None) -> Iterator[Step]:
     """The steps from (w, b), until they are lost in rounding. H is the Hessian there, if known.
 
     On large data, a Hessian is kept until the scores have moved some way, and the steps stop at
@@ -110,11 +110,11 @@ def separating_line(problem: Problem) -> Weights | None:
     smooth = replace(
         problem, rule=smooth_rule(problem.rule), X=dense(problem.X), lam=0.0, gram=None
     )
-    smooth, space, H = well_conditioned(smooth)
+    smooth, scaling, H = well_conditioned(smooth)
     for step in newton(smooth, *smooth.zeros(), H):
         if separates(smooth, step):
             least = smooth.margins(step.s).min()
-            return space.back(step.w / least, step.b / least)
+            return scaling.back(step.w / least, step.b / least)
         # If no margin gains 1, the step's own weights on the rows are positive and balance them.
         if runs_off(smooth, step) or not (many or smooth.margins(step.moves).max() >= 0.9):
             break

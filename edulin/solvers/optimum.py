@@ -3,12 +3,11 @@
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import Array, Weights, dense
-from edulin.data.space import Space
+from edulin.data.arrays import Array, Numbers, Weights, dense
+from edulin.data.scaling import Scaling
 from edulin.problem import Problem
 from edulin.solvers.dual import Primal, primal_of
 from edulin.solvers.minimise import Descent, descent_for
@@ -33,7 +32,7 @@ class Optimum:
         primal = primal_of(self.problem)
         return primal, Optimum(primal.problem)
 
-    def distance(self, w: Array, b: Any, enough: float) -> float:
+    def distance(self, w: Array, b: Numbers, enough: float) -> float:
         """J − min J. Where finding that would be slow, only whether it is under `enough`."""
         J = float(self.problem.objective(w, b))
         if not enough < J < np.inf:  # J is never negative
@@ -43,7 +42,7 @@ class Optimum:
             return optimum.distance(primal.weights(w), b, enough)
         if is_quick(self.problem):
             return J - self.lowest
-        fall, onwards = 0.0, Descent(self.problem, Space(None, None), (w, b), by_newton=False)
+        fall, onwards = 0.0, Descent(self.problem, Scaling(self.problem.X), (w, b), by_newton=False)
         for step in islice(onwards.until(enough / 5), 1000):
             if (fall := J - self.problem.objective(step.w, step.b, step.s)) > enough:
                 break
@@ -74,4 +73,4 @@ def best_weights(problem: Problem, precision: float) -> Weights:
     w, b = descent.start
     for step in islice(descent.until(precision), 200):
         w, b = step.w, step.b
-    return descent.space.back(w, b)
+    return descent.scaling.back(w, b)

@@ -11,7 +11,7 @@ import numpy as np
 
 from edulin.data.advice import Message, option
 from edulin.data.arrays import Array, Weights, dense, squared_lengths, total_length, with_column
-from edulin.data.space import Space, centred
+from edulin.data.scaling import Scaling, centred
 from edulin.problem import Problem
 from edulin.solvers.linear import solve, weighted_gram
 from edulin.solvers.newton import separating_line
@@ -47,9 +47,9 @@ def soft_margin(problem: Problem) -> tuple[Weights, Array]:
         alpha = np.zeros(len(problem.y))
         weights, alpha[problem.row_weights > 0] = soft_margin(problem.without_idle_rows())
         return weights, alpha
-    space, (n, d) = Space(dense(problem.X), problem.lam), problem.X.shape
-    space = centred(space) if problem.has_bias else space
-    X, span = space.X, None
+    scaling, (n, d) = Scaling(dense(problem.X), problem.lam), problem.X.shape
+    scaling = centred(scaling) if problem.has_bias else scaling
+    X, span = scaling.X, None
     if d > n and not np.ndim(problem.lam):  # the weights are a sum of rows, so work in their span
         span = np.linalg.qr(X.T)[0]
         X, d = X @ span, n
@@ -60,7 +60,7 @@ def soft_margin(problem: Problem) -> tuple[Weights, Array]:
     penalised[:d] = problem.lam / lam
     theta, alpha = _polish(A, penalised, cost, *_interior_point(A, penalised, cost))
     w = (theta[:d] if span is None else span @ theta[:d]) / size
-    return space.back(w, theta[d] if problem.has_bias else 0.0), alpha / size**2
+    return scaling.back(w, theta[d] if problem.has_bias else 0.0), alpha / size**2
 
 
 def _interior_point(A: Array, penalised: Array, cost: Array) -> tuple[Array, Array, Array]:

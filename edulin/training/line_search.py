@@ -1,46 +1,39 @@
-"""Batch descent where `lr` is left out, so that each step must find its own rate."""
-
-from collections.abc import Iterator
-from typing import Any
+"""The rate of each step of batch descent, where `lr` is left out."""
 
 import numpy as np
 
-from edulin.data.arrays import Array
+from edulin.data.arrays import Array, Numbers
 from edulin.problem import Problem
 from edulin.solvers.linear import apart, joined
 from edulin.solvers.newton import line_search
+from edulin.solvers.optimum import scale_of
 
 
-def searched_steps(
-    problem: Problem, w: Array, b: Any, flat: float
-) -> Iterator[tuple[float, Array, Any]]:
-    """Each step's rate and the weights after it, until J is flat.
+class LineSearch:
+    """Barzilai and Borwein's rate, 1/(J's curvature along the last step), halved until J falls."""
 
-    The rate is Barzilai and Borwein's, 1/(J's curvature along the last step), halved until J falls.
-    """
-    theta, s, lr = joined(w, b), problem.scores(w, b), 1 / problem.rule.max_curvature
-    J, (uphill, gradient) = problem.objective(w, b, s), _slopes(problem, theta, s)
-    while (steepness := float(np.vdot(uphill, gradient))) > flat:
-        direction = -lr * uphill
-        moves = problem.scores(*apart(direction))
-        share, new_J = line_search(problem, theta, s, J, direction, moves, lr * steepness, 1e-30)
-        if not new_J < J:
-            return
-        theta, s, J, lr = theta + share * direction, s + share * moves, new_J, share * lr
-        yield lr, *apart(theta)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.lr = problem, 1 / problem.rule.max_curvature
+        self.flat = 1e-13 * scale_of(problem)  # a gradient's squared length that counts as 0
+        self.before: tuple[Array, Array] | None = None  # `uphill` and `gradient` at the last step
 
-        new_uphill, new_gradient = _slopes(problem, theta, s)
-        change = gradient - new_gradient
-        along, size = np.vdot(uphill, change), np.vdot(uphill - new_uphill, change)
-        lr *= float(along / size) if along > 0 and size > 0 else 2
-        uphill, gradient = new_uphill, new_gradient
+    def next_rate(self, w: Array, b: Numbers) -> Array:
+        """The rate for a step from (w, b), in an array that is empty if no step lowers J."""
+        problem, s = self.problem, self.problem.scores(w, b)
+        uphill = gradient = joined(*problem.gradient(w, b, s))
+        if problem.is_dual:  # a row's pull moves just its own weight
+            uphill = joined(problem.slopes(s).T + problem.lam * w, gradient[..., -1])
+        if self.before:
+            change = self.before[1] - gradient
+            along, size = np.vdot(self.before[0], change), np.vdot(self.before[0] - uphill, change)
+            self.lr *= float(along / size) if along > 0 and size > 0 else 2
+        self.before = uphill, gradient
 
-
-def _slopes(problem: Problem, theta: Array, s: Array) -> tuple[Array, Array]:
-    """The way uphill, and J's gradient. They differ only in the dual form, where a row's pull moves
-    just its own weight."""
-    w, b = apart(theta)
-    gradient = joined(*problem.gradient(w, b, s))
-    if not problem.is_dual:
-        return gradient, gradient
-    return joined(problem.slopes(s).T + problem.lam * w, gradient[..., -1]), gradient
+        steepness = float(np.vdot(uphill, gradient))
+        if not steepness > self.flat:
+            return np.zeros(0)
+        J, step = problem.objective(w, b, s), -self.lr * uphill
+        moves, slope = problem.scores(*apart(step)), self.lr * steepness
+        share, new_J = line_search(problem, joined(w, b), s, J, step, moves, slope, least=1e-30)
+        self.lr *= share
+        return np.array([self.lr] if new_J < J else [])

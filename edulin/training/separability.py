@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 
 from edulin.problem import Problem
+from edulin.solvers import newton
 from edulin.solvers.lbfgs import lbfgs
-from edulin.solvers.newton import separates, separating_line, smooth_rule
 
 QUICK = 5_000_000  # operations for each of Newton's steps
 
@@ -21,31 +21,30 @@ def separable_if_quick(problem: Problem) -> bool | None:
     unknowns = (d + 1) * problem.y[0].size
     size = QUICK // (unknowns * (unknowns + 20))
     if n <= size:
-        return separating_line(problem) is not None
+        return newton.separating_line(problem) is not None
     if size < 2 * unknowns or problem.row_weights is not None:
         return None
     rows = np.linspace(0, n - 1, min(size, 2000)).astype(int)
     sample = replace(problem, X=problem.X[rows], y=problem.y[rows])
-    return False if separating_line(sample) is None else None
+    return False if newton.separating_line(sample) is None else None
 
 
-@np.errstate(all="ignore")
 def is_hopeless(problem: Problem) -> bool:
-    """Does no line separate the data? On large data the answer is a well-founded guess.
+    """Does no line separate the data? On large data the answer is an estimate.
 
-    If a line does, the logistic loss falls towards 0, and each of L-BFGS's steps promises a good
-    share of what is left. If none does, the promises dwindle while the loss stays.
+    If a line does, the logistic loss falls towards 0, and each step of L-BFGS takes a good share of
+    what is left. If none does, the steps become small while the loss stays above 0.
     """
-    separable = separable_if_quick(problem.without_idle_rows())
+    problem = problem.without_idle_rows()
+    separable = separable_if_quick(problem)
     if separable is not None or problem.is_dual:
         return separable is False
-    smooth = replace(problem.without_idle_rows(), rule=smooth_rule(problem.rule))
-    promises = []
+    smooth = replace(problem, rule=newton.smooth_rule(problem.rule))
+    falls = []
     for step in islice(lbfgs(smooth, *smooth.zeros()), 50):
-        if separates(smooth, step):
+        if newton.separates(smooth, step):
             break
-        promises.append(step.decrement)
-        J = smooth.objective(step.w, step.b, step.s)
-        if len(promises) >= 3 and sum(promises[-3:]) < J / 20:
+        falls.append(step.decrement)
+        if len(falls) >= 3 and sum(falls[-3:]) < smooth.objective(step.w, step.b, step.s) / 20:
             return True
     return False

@@ -1,74 +1,88 @@
-"""When gradient descent stops before its budget is spent."""
-
-from typing import Any
+"""Why a run ends."""
 
 import numpy as np
 
-from edulin.data.arrays import Array, Weights
+from edulin.options.budgets import too_long
+from edulin.options.schedules import Pegasos, Searched
 from edulin.solvers.optimum import is_quick
-from edulin.training import budgets
-from edulin.training.picks import HUGE
-from edulin.training.run import Run
-
-
-def seeks_optimum(run: Run) -> bool:
-    """Given no budget or test, Pegasos and a picked run go on until they are near it."""
-    free = budgets.given_steps(run.settings, run.order) is None and not run.settings.has_test
-    return free and run.schedule.steps > 0
+from edulin.training.run import Place, Run
+from edulin.training.separability import is_hopeless, separable_if_quick
 
 
 def next_test(run: Run, done: int) -> int:
-    """The step after which `reason_to_stop` is next to be asked."""
+    """The next step after which the run may end."""
+    budget, step = run.budget, run.budget.steps
     if run.settings.has_test:
-        return (done // run.order.steps_per_pass + 1) * run.order.steps_per_pass
-    return run.schedule.end_of_round(done) if seeks_optimum(run) else budgets.ENDLESS
+        step = (done // run.order.steps_per_pass + 1) * run.order.steps_per_pass
+    elif budget.kind == "optimum":  # rounds end after 1, 3, 7, 15, … times the first
+        first = run.schedule.first_round
+        step = first * (2 ** (done // first + 1).bit_length() - 1)
+    elif done < budget.patience:
+        step = budget.patience
+    return min(step, budget.steps)
 
 
-def reason_to_stop(run: Run, before: Weights, w: Array, b: Any, steps: int) -> str | None:
-    """`before` is the weights at the test before this one."""
-    settings = run.settings
-    if settings.target_loss is not None and run.problem.objective(w, b) < settings.target_loss:
-        return "target_loss"
-    if settings.tol:
-        move, bias_move = run.space.back(w - before[0], b - before[1])
-        if np.sqrt(np.vdot(move, move) + np.vdot(bias_move, bias_move)) < settings.tol:
+def reason_to_stop(run: Run, before: Place, now: Place) -> str | None:
+    """After the stretch of steps from `before` to `now`: the trace's `stop_reason`, or None."""
+    settings, budget, taken = run.settings, run.budget, now.steps - before.steps
+    if now.separated:
+        return "separated"
+    if settings.steps_on_mistakes and taken and now.steps == budget.patience < budget.steps:
+        if budget.kind == "default" and is_hopeless(run.problem):
+            return "budget"
+        if budget.kind == "given" and separable_if_quick(run.problem) is False:
+            why = "No line separates these data, so the run cannot end early. "
+            raise too_long(budget.steps, why)
+
+    if settings.has_test and taken == run.order.steps_per_pass:
+        target = settings.target_loss
+        if target is not None and run.problem.objective(now.w, now.b) < target:
+            return "target_loss"
+        w_move, b_move = run.scaling.back(now.w - before.w, now.b - before.b)
+        if np.sqrt(np.vdot(w_move, w_move) + np.vdot(b_move, b_move)) < (settings.tol or 0):
             return "tolerance"
-    return "tolerance" if seeks_optimum(run) and is_near(run, w, b, steps) else None
+
+    # A line search finds no step where J is flat, which need not be at its least.
+    is_flat = isinstance(run.schedule, Searched) and not taken and now.steps < budget.steps
+    if budget.kind == "optimum" and (is_flat or now.steps == next_test(run, before.steps)):
+        if is_near(run, now):
+            return "tolerance"
+    elif is_flat and settings.target_loss is None:
+        return "tolerance"
+
+    if is_flat or now.steps == budget.steps or now.visits == budget.visits:
+        return "budget"
+    if now.steps > budget.recordable:
+        raise too_long(budget.steps, "The run did not end early. ")
+    return None
 
 
-def is_near(run: Run, w: Array, b: Any, steps: int) -> bool:
-    """Near the optimum, and no worse than the start, unless the start is the optimum."""
-    near = min(_nearness(run, steps), furthest(run))
-    s = run.problem.scores(w, b)
-    scale, J = run.optimum.scale, run.problem.objective(w, b, s)
-    if run.problem.rule.classifies:  # where there is little to learn, small scores decide the signs
+def widest_gap(run: Run) -> float:
+    """How far above its minimum J may end, as a share of the J of a model with no features.
+
+    Either costs about 0.02 of accuracy or R² at worst.
+    """
+    return 0.05 if run.problem.rule.classifies else 0.015
+
+
+def is_near(run: Run, now: Place) -> bool:
+    """Is J near its minimum? A run that has worked twice as long settles for twice the gap."""
+    problem, (n, d) = run.problem, run.problem.X.shape
+    first = 100 if isinstance(run.schedule, Searched) else run.schedule.first_round
+    share = 0.01 if isinstance(run.schedule, Pegasos) else 0.002 * max(now.steps / first, 1)
+    if d > n or not is_quick(problem):  # the last d/(2n) of J only fits the noise
+        share = max(share, d / (2 * n))
+    share = min(share, widest_gap(run))
+
+    s = problem.scores(now.w, now.b)
+    J, scale = problem.objective(now.w, now.b, s), run.optimum.scale
+    if problem.rule.classifies:  # where there is little to learn, small scores decide the signs
         scale = np.clip(4 * (scale - J), scale / 20, scale)
-    enough, rise = near * scale, J - run.problem.objective(*run.start)
-    if not rise <= 1e-3 * enough:
+    gap = share * scale
+    if not J - run.first_J <= 1e-3 * gap:
         return False
     # On data that a line barely separates, J creeps on towards 0 long after the score is final.
-    settles = near == furthest(run) and run.problem.rule.classifies and not run.settings.lam
-    if settles and run.problem.row_weights is None and run.problem.error_rate(s) <= 0.02:
+    settles = share == widest_gap(run) and problem.rule.classifies and not run.settings.lam
+    if settles and problem.row_weights is None and problem.error_rate(s) <= 0.02:
         return True
-    return run.optimum.distance(w, b, enough) <= enough
-
-
-def _nearness(run: Run, steps: int) -> float:
-    """How near is near, as a share of the J of knowing nothing."""
-    n, d = run.problem.X.shape
-    if run.problem.X.size >= HUGE and not run.order.uses_all_rows:
-        return furthest(run)
-    if d <= n and is_quick(run.problem):
-        return run.schedule.near(steps)
-    return max(run.schedule.near(steps), d / (2 * n))  # this last part of J only fits the noise
-
-
-def reason_when_flat(run: Run, w: Array, b: Any, steps: int) -> str:
-    """A line search stops where J is flat, which need not be at its least."""
-    is_short = seeks_optimum(run) and not is_near(run, w, b, steps)
-    return "budget" if is_short or run.settings.target_loss is not None else "tolerance"
-
-
-def furthest(run: Run) -> float:
-    """The most that `Schedule.near` may be. For regression it is the same share of R²."""
-    return 0.05 if run.problem.rule.classifies else 0.015
+    return run.optimum.distance(now.w, now.b, gap) <= gap

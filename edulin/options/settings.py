@@ -9,24 +9,26 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from edulin.data.advice import Message, option
-from edulin.data.arrays import Array, read_only
-from edulin.data.inputs import Data, read_data, read_row_weights
+from edulin.data.arrays import Array, Numbers, Weights, read_only
+from edulin.data.feature_map import FeatureMap
+from edulin.data.inputs import Data, read_data
 from edulin.data.numbers import read_numbers
+from edulin.data.row_weights import read_row_weights
 from edulin.data.values import flag, invalid, is_real, number, one_of, read_seed, whole
-from edulin.features.maps import FeatureMap, as_map
+from edulin.features.maps import as_map
+from edulin.options.orders import RANDOM_ORDERS
+from edulin.options.schedules import Given, Rate, Schedule
 from edulin.rules import PERCEPTRONS, Rule
-from edulin.training.orders import RANDOM_ORDERS
-from edulin.training.schedules import Rate
 
 
-def _rate(name: str, value: Any) -> Any:
+def _rate(name: str, value: Any) -> Rate:
     if not callable(value) and not (is_real(value) and 0 < value < math.inf):
         hint = " To try several rates, use edulin.sweep." if np.ndim(value) else ""
         raise invalid(name, "a positive number or a function of t", value, hint)
     return value if callable(value) else float(value)
 
 
-def _order(name: str, value: Any) -> Any:
+def _order(name: str, value: Any) -> str | Array | tuple[Array, ...]:
     """A name, an array of row numbers, or a tuple of such arrays: one for each mini-batch."""
     if isinstance(value, str) or not np.iterable(value):
         return one_of(name, value, *RANDOM_ORDERS, "cyclic", "first")
@@ -47,7 +49,7 @@ def _weights(name: str, value: Any) -> Array:
     return read_only(read_numbers(value, name).copy())
 
 
-def _bias(name: str, value: Any) -> Any:
+def _bias(name: str, value: Any) -> Numbers:
     if np.size(value) > 1:  # one for each class
         return _weights(name, value)
     return number(name, np.ravel(value)[0] if np.size(value) else value, least=-1e150)
@@ -123,7 +125,9 @@ class UnknownOption(TypeError, ValueError):
 
 def require_known(title: str, given: Iterable[str], known: Iterable[str]) -> None:
     known = list(known)
-    for name in (name for name in given if name not in known):
+    unknown = [name for name in given if name not in known]
+    if unknown:
+        name = unknown[0]
         ours = [own for own, others in OTHER_NAMES.items() if name in others and own in known]
         hint = f"edulin calls it {ours[0]}.{_CONVERSIONS.get(name, '')} " if ours else ""
         raise UnknownOption(f"{title} has no option {name!r}. {hint}It has: {', '.join(known)}.")
@@ -149,10 +153,10 @@ class Settings:
     lr: Rate | None = None
     lam: float | None = None
     l1: float | None = None
-    sample_weight: Any = None
+    sample_weight: Array | str | None = None
     features: FeatureMap | None = None
-    order: Any = None
-    ties: str | None = None
+    order: str | Array | tuple[Array, ...] | None = None
+    ties: str = "mistake"
     reduction: str = "sum"
     batch_size: int = 1
     max_iter: int | None = None
@@ -161,7 +165,7 @@ class Settings:
     target_loss: float | None = None
     fit_intercept: bool | None = None
     w_init: Array | None = None
-    b_init: Any = None
+    b_init: Numbers | None = None
     standardize: bool | None = None
     precondition: bool | None = None
     seed: int | None = None
@@ -170,7 +174,7 @@ class Settings:
 
     @property
     def rule(self) -> Rule:
-        return self.method.rule if self.ties in (None, "mistake") else PERCEPTRONS[str(self.ties)]
+        return self.method.rule if self.ties == "mistake" else PERCEPTRONS[self.ties]
 
     @property
     def steps_on_mistakes(self) -> bool:
@@ -178,38 +182,59 @@ class Settings:
         return self.method.step == "update"
 
     @property
-    def has_budget(self) -> bool:
-        return self.max_iter is not None or self.epochs is not None
-
-    @property
     def has_test(self) -> bool:
         return bool(self.tol) or self.target_loss is not None
 
-    def read(self, X: Any, y: Any, classes: Array | None = None) -> Data:
-        data = read_data(X, y, self.rule.targets, self.fit_intercept, self.features, classes)
-        return (
-            data if self.sample_weight is None else replace(data, sample_weight=self.sample_weight)
-        )
+    @property
+    def schedule(self) -> Schedule:
+        assert self.lr is not None
+        return self.lr if isinstance(self.lr, Schedule) else Given(self.lr)
+
+    def with_picked(self, picks: Mapping[str, Any], **others: Any) -> "Settings":
+        return replace(self, **picks, **others, picked=self.picked.union(picks))
 
     def as_options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.method.options}
+
+    def read(self, X: Any, y: Any, classes: Array | None = None) -> Data:
+        kind = self.method.rule.targets
+        return read_data(X, y, kind, self.fit_intercept, self.features, self.sample_weight, classes)
+
+    def start_for(self, data: Data) -> Weights:
+        """`w_init` and `b_init`, as the rule sees them."""
+        classes = data.y.shape[1:]
+        if self.w_init is None and self.b_init is None:
+            return np.zeros((*classes, data.X.shape[1])), np.zeros(classes) if classes else 0.0
+        shape = *classes, data.shape[1]
+        w = np.zeros(shape) if self.w_init is None else self.w_init
+        b = 0.0 if self.b_init is None else self.b_init
+        if not classes and w.size == max(w.shape, default=1):  # a row or a column
+            w = w.ravel()
+        if w.shape != shape or np.shape(b) not in ((), classes):
+            words = (
+                f" has shape {w.shape} and the bias {np.shape(b)}, but they must be {shape} and "
+                f"{classes}. Give one weight for each column, and the bias as "
+            )
+            raise ValueError(Message(option("w_init"), words, option("b_init"), "."))
+        if np.count_nonzero(b) and (not data.has_bias or data.schema.ones is not None):
+            words = (
+                " was given, but no bias is fitted apart from the weights. Leave it out, or pass "
+            )
+            raise ValueError(Message(option("b_init"), words, option("fit_intercept", True), "."))
+        return data.schema.take_out_bias(w, np.full(classes, b) if classes else b)
 
 
 def read_settings(method: Method, options: Mapping[str, Any]) -> Settings:
     require_known(method.title, options, method.options)
     given = {name: value for name, value in options.items() if value is not None}
     checked = {name: OPTIONS[name].check(name, value) for name, value in given.items()}
-    settings = Settings(method, **checked)
     if "max_iter" in checked and "epochs" in checked:
         both = option("max_iter"), " (steps) and ", option("epochs"), " (passes)"
         raise ValueError(Message(*both, " both set the budget. Give only one."))
-    if (
-        not settings.steps_on_mistakes
-        and isinstance(settings.order, str)
-        and settings.order == "first"
-    ):
+    order = checked.get("order")
+    if method.step != "update" and isinstance(order, str) and order == "first":
         words = " picks a mistake, so it is for the perceptron. Use "
         raise ValueError(Message(option("order", "first"), words, option("order", "cyclic"), "."))
-    if settings.steps_on_mistakes and isinstance(settings.order, tuple):
+    if method.step == "update" and isinstance(order, tuple):
         raise ValueError("The perceptron takes one row at a time. Give order as a flat sequence.")
-    return settings
+    return Settings(method, **checked)

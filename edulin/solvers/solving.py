@@ -1,21 +1,21 @@
 """An exact solver from start to end."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from edulin.data.advice import Message, Spelling, option
-from edulin.data.arrays import Array, Weights, dense, is_sparse, squared_lengths
+from edulin.data.advice import ConvergenceWarning, Message, Spelling, option
+from edulin.data.arrays import Array, Numbers, Weights, dense, is_sparse, squared_lengths
 from edulin.data.inputs import Data
-from edulin.data.space import Space
-from edulin.problem import Problem
+from edulin.data.scaling import Scaling
+from edulin.options.settings import Settings
+from edulin.problem import Problem, problem_of
 from edulin.solvers import svm
 from edulin.solvers.dual import (
-    Primal,
     dual_ridge,
     kernel_svm,
     of_full_rank,
@@ -26,17 +26,12 @@ from edulin.solvers.dual import (
 from edulin.solvers.linear import least_squares
 from edulin.solvers.minimise import MOST_UNKNOWNS, Descent, descent_for, suits_newton
 from edulin.solvers.newton import Step, runs_off, separates
-from edulin.solvers.optimum import Optimum, scale_of
-from edulin.training.diagnosis import ConvergenceWarning
-from edulin.training.orders import Order
-from edulin.training.record import Log, Record
-from edulin.training.run import Run, problem_of, start_of
-from edulin.training.schedules import Constant
-from edulin.training.settings import Settings
+from edulin.solvers.optimum import scale_of
 
 PRECISION = 1e-10  # L-BFGS stops once J is about this near its minimum, as a share of `scale_of`
 MOST_STEPS = 5000
 MOST_CELLS = 100_000_000  # of sparse X, for the methods that must make it dense
+MOST_LISTED = 2**22  # weights, over all the steps
 SUCH_AS = Message(" such as ", option("lam", 0.01), ".")
 
 
@@ -52,7 +47,7 @@ def _problem(settings: Settings, data: Data) -> Problem:
         raise ValueError(
             Message("A kernel has no weights for l1 to act on. Use ", option("lam"), ".")
         )
-    problem = problem_of(settings.rule, data, Space(data.X, settings.lam or 0.0))
+    problem = problem_of(settings.rule, data, Scaling(data.X, settings.lam or 0.0))
     return replace(problem, l1=settings.l1 or 0.0)
 
 
@@ -82,7 +77,7 @@ def _least_squares(problem: Problem) -> Weights:
         w, b, steps = step.w, step.b, steps + 1
     if steps == MOST_STEPS:
         _warn_unfinished()
-    return descent.space.back(w, b)
+    return descent.scaling.back(w, b)
 
 
 def _steps(descent: Descent, precision: float) -> Iterator[Step]:
@@ -122,58 +117,72 @@ def require_small(problem: Problem, instead: str | Spelling) -> None:
         raise ValueError(Message(words, instead, "."))
 
 
+class Solution(NamedTuple):
+    """The steps of Newton's method or L-BFGS, in the units of the problem."""
+
+    problem: Problem
+    weights: Iterable[Weights]  # at the start and after each step
+    start: Weights
+    end: Weights
+    rates: list[float]
+    stop_reason: str
+    by_newton: bool
+
+
+@dataclass(frozen=True)
+class SolvedAgain:
+    """Stands for a list of weights that is too large to keep."""
+
+    descent: Descent
+
+    def __iter__(self) -> Iterator[Weights]:
+        yield self.descent.scaling.back(*self.descent.start)
+        for step in self.descent.steps():
+            yield self.descent.scaling.back(step.w, step.b)
+
+
 @np.errstate(all="ignore")
-def record_of_descent(settings: Settings, data: Data) -> Record:
-    """Newton's method or L-BFGS, with every step."""
-    problem, (w, b) = _problem(settings, data), start_of(settings, data)
-    primal = None if not problem.is_dual else primal_of(problem)
-    descent = (
-        descent_for(primal.problem, (primal.weights(w), b))
-        if primal
-        else descent_for(problem, (w, b))
+def descend_exactly(settings: Settings, data: Data) -> Solution:
+    problem, start = _problem(settings, data), settings.start_for(data)
+    primal = primal_of(problem) if problem.is_dual else None
+    if primal:
+        descent = descent_for(primal.problem, (primal.weights(start[0]), start[1]))
+    else:
+        descent = descent_for(problem, start)
+    back, most = (
+        descent.scaling.back,
+        MOST_STEPS if settings.max_iter is None else settings.max_iter,
     )
+    weights, rates, reason = [back(*descent.start)], list[float](), "tolerance"
     try:
-        log, reason = _follow(descent, settings, keep_all=primal is not None)
+        for step in _steps(descent, PRECISION):
+            if len(rates) == most:
+                reason = "budget"
+                break
+            if settings.max_iter is None and not (problem.is_penalised or problem.l1):
+                _require_a_minimum(descent.problem, step)
+            (old_w, old_b), (w, b) = weights[-1], back(step.w, step.b)
+            if len(rates) * w.size > MOST_LISTED and not primal:
+                del weights[1:]
+            weights.append((w, b))
+            rates.append(step.rate)
+            if settings.tol and np.linalg.norm(np.append(w - old_w, b - old_b)) < settings.tol:
+                break
     except np.linalg.LinAlgError:
         raise NoSolution(_lost_in_rounding(problem)) from None
-    is_final = reason == "tolerance" and not settings.tol and descent.by_newton
-    if is_final and descent.space.changes and not primal:
-        _warn_if_not_level(problem, *descent.space.back(*log.checkpoints[len(log.rates)]))
-    if primal:
-        log, space = _in_dual_form(log, descent, primal, w), Space(problem.X, problem.lam)
-    else:
-        problem, space = descent.problem, descent.space
-    if not descent.by_newton:
-        title = settings.method.title.replace("Newton's method", "L-BFGS")
-        settings = replace(settings, method=replace(settings.method, title=title))
-    bias = data.has_bias if data.schema.ones is None else None
-    settings, n = replace(settings, lam=settings.lam or 0.0, fit_intercept=bias), len(data.y)
-    start = log.checkpoints[0]
-    run = Run(
-        settings, data, space, problem, Optimum(problem), Order("all", n, n), Constant(1), start
-    )
-    return Record(run, log, reason)
 
-
-def _follow(descent: Descent, settings: Settings, keep_all: bool) -> tuple[Log, str]:
-    problem, last = descent.problem, descent.start
-    kept, rates, reason = {0: last}, list[float](), "tolerance"
-    for step in _steps(descent, PRECISION):
-        if len(rates) == (MOST_STEPS if settings.max_iter is None else settings.max_iter):
-            reason = "budget"
-            break
-        if settings.max_iter is None and not (problem.is_penalised or problem.l1):
-            _require_a_minimum(problem, step)
-        move = descent.space.back(step.w - last[0], step.b - last[1]) if settings.tol else None
-        last = step.w, step.b
-        rates.append(step.rate)
-        if keep_all or descent.by_newton or len(rates) * step.w.size < 2**22:
-            kept[len(rates)] = last
-        if move and np.sqrt(sum(np.vdot(part, part) for part in move)) < (settings.tol or 0):
-            break
     if reason == "budget" and settings.max_iter is None:
         _warn_unfinished()
-    return Log(np.array(rates), kept | {len(rates): last}, again=descent), reason
+    is_final = reason == "tolerance" and not settings.tol and descent.by_newton
+    if primal:
+        all_w, all_b = map(np.array, zip(*weights, strict=True))
+        dual_w = primal.dual_weights(all_w, primal.at_optimum(all_w[-1], all_b[-1]))
+        dual_w[0] = start[0]
+        weights = list(zip(dual_w, all_b, strict=True))
+    elif is_final and descent.scaling.changes_X:
+        _warn_if_not_level(problem, *weights[-1])
+    each = weights if len(weights) > len(rates) else SolvedAgain(descent)
+    return Solution(problem, each, weights[0], weights[-1], rates, reason, descent.by_newton)
 
 
 def _require_a_minimum(problem: Problem, step: Step) -> None:
@@ -189,7 +198,7 @@ def _require_a_minimum(problem: Problem, step: Step) -> None:
         raise NoSolution(Message(words, SUCH_AS))
 
 
-def _warn_if_not_level(problem: Problem, w: Array, b: Any) -> None:
+def _warn_if_not_level(problem: Problem, w: Array, b: Numbers) -> None:
     """At the minimum the rows' pulls cancel. A change of coordinates may have rounded some away."""
     sizes = abs(problem.slopes(problem.scores(w, b))).T @ abs(problem.X)
     slopes = abs(problem.gradient(w, b)[0]) - problem.l1
@@ -203,10 +212,3 @@ def _lost_in_rounding(problem: Problem) -> str:
         f"outliers, such as row {squared_lengths(problem.X).argmax()}. Before taking high powers, "
         "rescale the columns, or lower the degree."
     )
-
-
-def _in_dual_form(log: Log, descent: Descent, primal: Primal, start: Array) -> Log:
-    w, b = descent.space.back(*map(np.array, zip(*log.checkpoints.values(), strict=True)))
-    dual = primal.dual_weights(w, primal.at_optimum(w[-1], b[-1]))
-    dual[0] = start
-    return Log(log.rates, dict(enumerate(zip(dual, b, strict=True))))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from edulin.training.settings import OPTIONS, Method, require_known
+from edulin.options.settings import OPTIONS, Method, require_known
 
 P = ParamSpec("P")
 R = TypeVar("R")

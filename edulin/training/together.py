@@ -1,0 +1,210 @@
+"""Runs side by side: the same loops as for one run, with an axis for the runs.
+
+If they all visit the same rows, as the classes of `one_vs_rest` do, they are one run of many
+classes. Otherwise each brings its own rows, in lockstep. A run that meets anything unusual, such as
+overflow or a score near a tie, leaves the others and goes on alone.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from edulin import kernels, loop
+from edulin.data.arrays import Array, Numbers, is_sparse
+from edulin.data.rows import Rows
+from edulin.kernels import Taken, block
+from edulin.kernels.lockstep import RowsOfRuns
+from edulin.options.schedules import Falling, Searched
+from edulin.problem import Problem
+from edulin.training.run import Place, Run
+from edulin.training.stopping import next_test, reason_to_stop
+
+Watch = Callable[[Array, Array, Array], None]  # sees which runs have just moved, and their w and b
+
+
+class Places(NamedTuple):
+    """A `Place` for each of some runs, and the numbers of those runs in their group."""
+
+    w: Array
+    b: Array
+    steps: Array
+    visits: Array
+    separated: Array
+    numbers: Array
+
+    def only(self, chosen: Array) -> "Places":
+        return Places(*(column[chosen] for column in self))
+
+    def each(self) -> list[Place]:
+        return list(map(Place, self.w, *(column.tolist() for column in self[1:5])))
+
+
+class Group:
+    def __init__(self, runs: list[Run], seeds: Array) -> None:
+        self.runs, self.seeds, self.first = runs, seeds, runs[0]
+        self.distinct = [self.first] if all(run is self.first for run in runs) else runs
+        problem, order = self.first.problem, self.first.order
+        self.shares_X = all(
+            run.problem.X is problem.X and run.problem.row_weights is problem.row_weights
+            for run in self.distinct
+        )
+        shares_visits = not order.is_random or bool((seeds == seeds[0]).all())
+        self.shares_rows = self.shares_X and shares_visits and order.is_one_row
+
+    def fewest(self) -> float:
+        """With fewer runs than this, each is faster alone. Some can never go together."""
+        first, settings, problem = self.first, self.first.settings, self.first.problem
+        planned = kernels.planned_steps(settings, first.order, first.budget)
+        are_alike = all(
+            run.problem.X.shape == problem.X.shape
+            and run.schedule == first.schedule
+            and np.array_equal(run.problem.lam, problem.lam)
+            for run in self.distinct[1:]
+        )
+        if (
+            not are_alike
+            or first.budget.steps == 0
+            or problem.rule.many_classes
+            or isinstance(first.schedule, Searched)
+            or (isinstance(first.schedule, Falling) and not self.shares_X)
+            or (first.ties and (callable(settings.lr) or first.order.name == "first"))
+            or ((is_sparse(problem.X) or problem.is_dual) and not self.shares_rows)
+            or (first.order.is_one_row and kernels.compiler_for(problem, planned))
+        ):
+            return np.inf
+        if first.ties and not is_sparse(problem.X):  # alone, it passes quickly over right rows
+            return 48
+        return 2 if self.shares_rows else 8
+
+    def go_together(self, watch: Watch | None = None) -> list[tuple[Place, str | None]]:
+        """For each run, its end and the reason; or else where it must go on alone, and None."""
+        ends: list[tuple[Place, str | None]] = [(run.start, None) for run in self.runs]
+        fewest, count = self.fewest(), len(self.runs)
+        if count < fewest:
+            return ends
+        w, b = np.array([end.w for end, _ in ends]), np.array([end.b for end, _ in ends], float)
+        zeros = np.zeros(count, np.int64)
+        now = Places(w, b, zeros, zeros, np.zeros(count, bool), np.arange(count))
+        while len(now.numbers) >= fewest:
+            after, is_usual, may_end = (
+                self._correct_mistakes(now, watch) if self.first.ties else self._descend(now)
+            )
+            is_usual &= np.maximum(abs(after.w).max(axis=1, initial=0), abs(after.b)) < 1e100
+            for r, place in zip(now.numbers[~is_usual], now.only(~is_usual).each(), strict=True):
+                ends[r] = place, None
+            asked, goes_on = np.flatnonzero(is_usual & may_end), is_usual
+            for k, old, new in zip(
+                asked, now.only(asked).each(), after.only(asked).each(), strict=True
+            ):
+                if reason := reason_to_stop(self.runs[now.numbers[k]], old, new):
+                    ends[now.numbers[k]], goes_on[k] = (new, reason), False
+            now = after if goes_on.all() else after.only(goes_on)
+        for r, place in zip(now.numbers, now.each(), strict=True):
+            ends[r] = place, None
+        return ends
+
+    def _descend(self, now: Places) -> tuple[Places, Array, Array]:
+        """A pass of gradient descent. Also tells which runs met nothing unusual, and which may end."""
+        run, order, done = self.first, self.first.order, int(now.steps[0])
+        test = next_test(run, done)
+        stop = min((done // order.steps_per_pass + 1) * order.steps_per_pass, test)
+        rows = self._rows(now, order.visits_in(done), order.visits_in(stop))
+        rates, everyone = run.rates(done, stop, rows), np.ones(len(now.w), bool)
+        if self.shares_rows and block.overshoots(run.problem, rows, rates):
+            return now, ~everyone, everyone  # many classes round differently, and that would grow
+        if taken := self._by_kernel(now, done, rows, rates):
+            w, b = taken.w, taken.b
+        else:
+            (pull, X, y, lam, rows), w = self._for_loop(now, rows), now.w.copy()
+            steps = order.steps(done, rows, rates, run.bias_cap)
+            if order.is_one_row:
+                descent = loop.stochastic(pull, X, y, w, now.b, lam, steps)
+            else:  # with each run's pulls together in memory, they sum just as they do alone
+                descent = loop.batch(
+                    lambda s, y: np.asfortranarray(pull(s, y)), X, y, w, now.b, lam, steps
+                )
+            for _, _, b in descent:
+                pass
+            w = X.weights(w)
+        after = now._replace(w=w, b=np.asarray(b), steps=now.steps + stop - done)
+        return after, everyone, everyone & (stop == test)
+
+    def _correct_mistakes(self, now: Places, watch: Watch | None) -> tuple[Places, Array, Array]:
+        """The same for perceptrons. Theirs is `loop.stochastic`, since right rows do not pull."""
+        run, order, seen = self.first, self.first.order, int(now.visits[0])
+        stop = min(seen + order.n, run.budget.visits)
+        rows, allowed = self._rows(now, seen, stop), next_test(run, 0) - now.steps
+        rates = np.full(len(rows), run.schedule(1))
+        taken = self._by_kernel(now, int(now.steps.sum()), rows, rates)
+        if not taken:
+            (pull, X, y, lam, rows), w, left = (
+                self._for_loop(now, rows),
+                now.w.copy(),
+                allowed.copy(),
+            )
+            scores, pulls = np.zeros((2, len(rows), len(w)))
+            steps = order.steps(0, rows, rates, run.bias_cap)
+            visits = loop.stochastic(
+                lambda s, y: pull(s, y) * (left > 0), X, y, w, now.b, lam, steps
+            )
+            for t, (scores[t], pulls[t], b) in enumerate(visits):
+                moved = pulls[t] != 0
+                left -= moved
+                if watch and moved.any():
+                    watch(now.numbers[moved], w[moved], np.asarray(b)[moved])
+            taken = Taken(scores, pulls, w, b)
+
+        updates, b = np.count_nonzero(taken.pulls, axis=0), np.asarray(taken.b)
+        is_spent = now.steps + updates == run.budget.steps
+        ties = max((each.ties for each in self.distinct if each.ties), key=lambda ties: ties.in_s)
+        is_usual = ((updates < allowed) | is_spent) & ~ties.in_doubt(taken.scores).any(axis=0)
+        may_end = (updates == 0) | is_spent | (stop == run.budget.visits)
+        separated = np.zeros(len(b), bool)
+        asked = np.flatnonzero(may_end)
+        for which in [asked] if len(self.distinct) == 1 else asked[:, None]:
+            problem = self.runs[now.numbers[which[0]]].problem if len(which) else run.problem
+            s = problem.scores(taken.w[which], b[which])
+            separated[which] = ~problem.weighted(problem.rule.pull(s, problem.y[:, None])).any(
+                axis=0
+            )
+            is_usual[which] &= ~ties.in_doubt(s).any(axis=0)
+        after = Places(
+            taken.w, b, now.steps + updates, now.visits + stop - seen, separated, now.numbers
+        )
+        return after, is_usual, may_end
+
+    def _rows(self, now: Places, start: int, stop: int) -> Array:
+        """The rows of these visits: one column for each run, unless they all have the same."""
+        seeds = self.seeds[0] if self.shares_rows else self.seeds[now.numbers]
+        return self.first.order.rows(start, stop, seeds)
+
+    def _by_kernel(self, now: Places, done: int, rows: Array, rates: Array) -> Taken | None:
+        if not self.shares_rows:
+            return None
+        run = self.first
+        kernel = kernels.for_long_run(run.settings, self._as_classes(now), run.order, run.budget)
+        return kernel(done, rows, rates, run.bias_cap, now.w, now.b) if kernel else None
+
+    def _as_classes(self, now: Places) -> Problem:
+        y = np.column_stack([self.runs[r].problem.y for r in now.numbers])
+        return replace(self.first.problem, y=y)
+
+    def _for_loop(self, now: Places, rows: Array) -> tuple[loop.Pull, Rows, Array, Numbers, Array]:
+        """The pull, X, y and lam for a loop, and where these rows are in that X."""
+        if self.shares_rows:
+            return *self._as_classes(now).for_loop(), rows
+        pull, _, _, lam = self.first.problem.for_loop()
+        lam = lam[:, None] if isinstance(lam, np.ndarray) else lam
+        tables = now.numbers if len(self.distinct) > 1 else 0 * now.numbers
+        places = rows.reshape(len(rows), -1) + tables * self.first.order.n
+        return pull, RowsOfRuns(self._end_to_end[0]), self._end_to_end[1], lam, places
+
+    @cached_property
+    def _end_to_end(self) -> tuple[Array, Array]:
+        """X and y of all the runs."""
+        problems = [run.problem for run in self.distinct]
+        X = np.concatenate([problem.X for problem in problems])
+        return X, np.concatenate([problem.for_loop()[2] for problem in problems])
