@@ -4,9 +4,11 @@ w is one weight for each column, or a row of them for each class. Then a score a
 entry for each class too. `keep` is one number, or one for each weight.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, Numbers
+from edulin.data.arrays import Array, Matrix, Numbers, slices
 
 Which = int | Array | slice  # a row's number, the numbers of several, or ALL
 ALL = slice(None)
@@ -14,6 +16,8 @@ ALL = slice(None)
 
 class Rows:
     """The rows of an ordinary array."""
+
+    scale = 1.0  # the weights are this times the loop's w
 
     def __init__(self, X: Matrix) -> None:
         self.X = X
@@ -41,9 +45,12 @@ class Rows:
             w *= keep
         w += gains.T @ (self.X if rows is ALL else self.X.take(rows, axis=0))
 
-    def table(self, rows: Array) -> tuple[Which, Array]:
-        """The columns that these rows use, and their values there as an ordinary array."""
-        return ALL, self.X.take(rows, axis=0)
+    def tables(self, rows: Array, size: int) -> Iterator[tuple[Which, Array]]:
+        """For each `size` of these rows: the columns that they use, and an array of those."""
+        return ((ALL, self.X.take(rows[part], axis=0)) for part in slices(len(rows), size))
+
+    def shrink(self, w: Array, keep: Numbers) -> None:
+        w *= keep
 
     def weights(self, w: Array) -> Array:
         """The weights that the loop's w stands for."""
@@ -57,7 +64,7 @@ class SparseRows(Rows):
     """
 
     def __init__(self, X: Matrix) -> None:
-        self.X, self.at_once, self.scale = X, 32, 1.0
+        self.X, self.at_once = X, 32
         self.starts, self.stops = X.indptr[:-1], X.indptr[1:]  # of each row, in X.data
 
     def dot(self, i: Which, w: Array) -> Array:
@@ -89,12 +96,18 @@ class SparseRows(Rows):
             owners, columns, x = self._stored(rows)
             np.add.at(w.T, columns, (x * gains[owners].T).T / self.scale)
 
-    def table(self, rows: Array) -> tuple[Which, Array]:
-        owners, columns, x = self._stored(rows)
-        used, places = np.unique(columns, return_inverse=True)
-        table = np.zeros((len(rows), len(used)))
-        table[owners, places] = x
-        return used, table
+    def tables(self, rows: Array, size: int) -> Iterator[tuple[Which, Array]]:
+        owners, all_columns, x = self._stored(rows)
+        place_of = np.empty(self.X.shape[1], np.intp)
+        for part in slices(len(rows), size):
+            stored = slice(*owners.searchsorted([part.start, part.stop]))
+            columns, numbers = all_columns[stored], np.arange(stored.stop - stored.start)
+            place_of[columns] = numbers  # this finds the distinct columns without sorting them
+            used = columns[place_of[columns] == numbers]
+            place_of[used] = numbers[: len(used)]
+            table = np.zeros((part.stop - part.start, len(used)))
+            table[owners[stored] - part.start, place_of[columns]] = x[stored]
+            yield used, table
 
     def weights(self, w: Array) -> Array:
         return w * self.scale
@@ -122,7 +135,7 @@ class SparseRows(Rows):
         counts = stops - starts
         owners = np.arange(len(counts)).repeat(counts)
         places = np.arange(len(owners)) + (stops - counts.cumsum())[owners]
-        return owners, self.X.indices[places], self.X.data[places]
+        return owners, self.X.indices[places].astype(np.intp), self.X.data[places]
 
 
 class GramRows(Rows):

@@ -4,11 +4,12 @@ In floating point 0.1 + 0.2 − 0.3 is 5.6e-17. A perceptron that believed it wo
 that the book makes, so a score or weight within rounding of 0 is 0.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, Numbers
+from edulin.data.arrays import Array, Matrix, Numbers, is_sparse, slices, squared_lengths
 from edulin.data.rows import ALL, Rows, Which
 
 ROUNDING = 1e-12  # relative to the terms that were added up
@@ -26,6 +27,24 @@ def exact_class_scores(X: Matrix, w: Array, b: Numbers) -> Array:
     error = ROUNDING * (abs(X) @ abs(w.T) + abs(b)).max(axis=-1, keepdims=True)
     highest = s.max(axis=-1, keepdims=True)
     return np.where(highest - s <= error, highest, s)
+
+
+def plain_ties(X: Matrix, lr: float) -> float:
+    """A size under which any of a perceptron's scores is 0 on paper, or 0 if there is no such size.
+
+    It is the rounding in lr·‖x‖², provided that X has no values so small as to give such scores.
+    """
+    longest = squared_lengths(X).max() + 1
+    values = X.data if is_sparse(X) else X.ravel(order="K")
+    for part in slices(len(values), 2**16):
+        if np.any(values[part][values[part] ** 2 < 10_000 * ROUNDING * longest]):
+            return 0.0
+    return float(f"{ROUNDING * lr * longest:.0e}") if longest < 1e8 else 0.0
+
+
+def pull_with_ties(pull: Callable[[Array, Array], Array], zero: float, s: Array, y: Array) -> Array:
+    """The pull, where a score up to `zero` in size counts as 0."""
+    return pull(s * (np.abs(s) > zero), y)
 
 
 class Ties(NamedTuple):
@@ -50,7 +69,8 @@ class Ties(NamedTuple):
         gaps = s - s.max(axis=1, keepdims=True) if many_classes else s
         close = self.in_doubt(gaps).nonzero()[0]
         if len(close):
-            columns, table = X.table(rows[close] if isinstance(rows, np.ndarray) else close)
+            numbers = rows[close] if isinstance(rows, np.ndarray) else close
+            columns, table = next(X.tables(numbers, len(numbers)))
             exact = exact_class_scores if many_classes else exact_scores
             s[close] = exact(table, *self.tidy(w[..., columns], b, columns))
         return s

@@ -17,6 +17,7 @@ import numpy as np
 
 from edulin import rules
 from edulin.data.arrays import Array, Numbers, is_sparse
+from edulin.data.ties import plain_ties
 from edulin.kernels import block
 from edulin.options.budgets import Budget
 from edulin.options.orders import Order
@@ -52,16 +53,28 @@ def for_long_run(
     # The perceptron's loop is a product over many rows already. A block beats it only for many runs.
     suits_block = block.suits(problem) and (problem.y.ndim > 1 or not on_mistakes)
 
+    @cache
+    def zero() -> float:
+        """A kernel cannot stop to work out a score near a tie. But most ties are plain to see."""
+        if not on_mistakes:
+            return 0.0
+        weights = problem.weighted(np.ones(order.n))
+        return plain_ties(problem.X, settings.schedule(1) * weights[weights > 0].min())
+
     def take(
         done: int, rows: Array, rates: Array, bias_cap: float, w: Array, b: Numbers
     ) -> Taken | None:
         length = max(planned, 10 * done if on_mistakes else done)  # an update takes many visits
-        bias_rates = np.minimum(rates, bias_cap)
         if compiled := compiler_for(problem, length):
-            return Taken(*compiled.steps(problem, rows, rates, bias_rates, w, b))
-        if length >= LONG and suits_block and block.is_safe(problem, rows, rates):
-            return Taken(*block.steps(problem, rows, rates, bias_rates, w, b))
-        return None
+            steps = compiled.steps
+        elif length >= LONG and suits_block and block.is_safe(problem, rows, rates):
+            steps = block.steps
+        else:
+            return None
+        taken = Taken(*steps(problem, rows, rates, np.minimum(rates, bias_cap), w, b, zero()))
+        if zero():
+            taken.scores[abs(taken.scores) <= zero()] = 0
+        return taken
 
     return take
 

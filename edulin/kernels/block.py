@@ -9,14 +9,17 @@ So guess p, and feed it back in until it stops changing. The first pull is right
 second after one round, and so on; in practice a few rounds settle the whole block.
 """
 
+from functools import partial
+
 import numpy as np
 
 from edulin.data.arrays import Array, Numbers, is_sparse, slices
-from edulin.data.rows import SparseRows
+from edulin.data.rows import ALL
+from edulin.data.ties import pull_with_ties
 from edulin.loop import Pull
 from edulin.problem import Problem
 
-SIZE = 64  # steps in a block
+SIZE, SIZE_IF_SPARSE = 64, 32  # steps in a block
 EARLIER = np.tri(SIZE, k=-1)
 
 
@@ -43,30 +46,39 @@ def overshoots(problem: Problem, rows: Array, rates: Array) -> bool:
 
 
 def steps(
-    problem: Problem, rows: Array, rates: Array, bias_rates: Array, w: Array, b: Numbers
+    problem: Problem,
+    rows: Array,
+    rates: Array,
+    bias_rates: Array,
+    w: Array,
+    b: Numbers,
+    zero: float = 0,
 ) -> tuple[Array, Array, Array, Numbers]:
     """The score and the pull of each step, and w and b after the last."""
     pull, X, y, lam = problem.for_loop()
-    y, by_column = y[rows], w.T.copy()  # so that a column's weights are side by side
+    pull = partial(pull_with_ties, pull, zero) if zero else pull
+    size = SIZE_IF_SPARSE if is_sparse(problem.X) else SIZE
+    y, by_column = y.take(rows, axis=0), w.T.copy()  # a column's weights are then side by side
     scores, pulls = np.empty((2, len(rows), *np.shape(b)))
-    for part in slices(len(rows), SIZE):
+    for part, (columns, table) in zip(slices(len(rows), size), X.tables(rows, size), strict=True):
         # With w = decay·v, where decay is the shrinking since the block's start, a step adds to v.
-        columns, table = X.table(rows[part])
-        keeps = 1 - rates[part, None] * lam
-        decay = keeps.cumprod(axis=0)
-        scored, added = table * (decay / keeps), table * (rates[part, None] / decay)
-        v = X.weights(by_column[columns])
-
+        scored = added = table
+        if problem.is_penalised:
+            keeps = 1 - rates[part, None] * lam
+            decay = keeps.cumprod(axis=0)
+            scored, added = table * (decay / keeps), table / decay
         effects = scored.dot(added.T)
+        effects *= rates[part]
         effects += bias_rates[part]
         effects *= EARLIER[: len(table), : len(table)]
-        scores[part], pulls[part] = _settle(pull, scored.dot(v) + b, effects, y[part])
-        v = ((v + added.T.dot(pulls[part])).T * decay[-1]).T
-        b = b + bias_rates[part].dot(pulls[part])
-        if isinstance(X, SparseRows):  # the columns that the block does not use shrink too
-            X.shrink(by_column, decay[-1, 0])
-            v /= X.scale
-        by_column[columns] = v
+
+        v = by_column if columns is ALL else by_column.take(columns, axis=0)
+        s, p = _settle(pull, scored.dot(v) * X.scale + b, effects, y[part])
+        v += added.T.dot((p.T * (rates[part] / X.scale)).T)
+        by_column[columns], scores[part], pulls[part] = v, s, p
+        b = b + bias_rates[part].dot(p)
+        if problem.is_penalised:
+            X.shrink(by_column.T, decay[-1] if np.ndim(lam) else decay.item(-1))
     return scores, pulls, np.ascontiguousarray(X.weights(by_column).T), b
 
 

@@ -10,19 +10,22 @@ from numba.extending import register_jitable
 from edulin import loop
 from edulin.data.arrays import Array, Numbers, is_sparse
 from edulin.data.row_weights import weighted_pull
+from edulin.data.ties import pull_with_ties
 from edulin.kernels.compiled_rows import OPTIONS, Dense, Sparse
+from edulin.kernels.hints import inline_the_calls_above
 from edulin.problem import Problem
 
+register_jitable(pull_with_ties)
 register_jitable(weighted_pull)
-stochastic = numba.njit(**OPTIONS)(loop.stochastic)
+stochastic = numba.njit(**OPTIONS, _nrt=False)(loop.stochastic)
 
 
 def steps(
-    problem: Problem, rows: Array, rates: Array, bias_rates: Array, w: Array, b: float
+    problem: Problem, rows: Array, rates: Array, bias_rates: Array, w: Array, b: float, zero: float
 ) -> tuple[Array, Array, Array, Numbers]:
     """The score and the pull of each step, and w and b after the last."""
     _, _, y, lam = problem.for_loop()
-    take = _compile(problem.rule.pull, problem.row_weights is not None)
+    take = _compile(problem.rule.pull, problem.row_weights is not None, zero)
     X, (scores, pulls) = problem.X, np.empty((2, len(rows)))
     visited: Dense | Sparse
     if is_sparse(X):
@@ -31,14 +34,15 @@ def steps(
         visited, w = Sparse(rows, X.data, columns, starts), np.append(w, 1.0)
     else:
         visited, w = Dense(rows, np.ascontiguousarray(X)), w.copy()
-    b = take(visited, y[rows], w, float(b), float(lam), rates, bias_rates, scores, pulls)
+    b = take(visited, y.take(rows), w, float(b), float(lam), rates, bias_rates, scores, pulls)
     return scores, pulls, w[:-1] * w[-1] if is_sparse(X) else w, b
 
 
 @cache
-def _compile(rule_pull: loop.Pull, has_row_weights: bool) -> Callable[..., float]:
+def _compile(rule_pull: loop.Pull, has_row_weights: bool, zero: float) -> Callable[..., float]:
     plain = numba.njit("f8(f8, f8)", error_model="numpy")(rule_pull)
-    pull = numba.njit(lambda s, both: weighted_pull(plain, s, both)) if has_row_weights else plain
+    tied = numba.njit(lambda s, y: pull_with_ties(plain, zero, s, y)) if zero else plain
+    pull = numba.njit(lambda s, both: weighted_pull(tied, s, both)) if has_row_weights else tied
 
     @numba.njit(**OPTIONS, _nrt=False)  # it makes no arrays, so it need not count references to any
     def take(
@@ -52,10 +56,10 @@ def _compile(rule_pull: loop.Pull, has_row_weights: bool) -> Callable[..., float
         scores: Array,
         pulls: Array,
     ) -> float:
-        steps, t = zip(range(len(y)), rates, bias_rates), 0  # noqa: B905
-        for s, p, new_b in stochastic(pull, X, y, w, b, lam, steps):
+        steps = zip(range(len(y)), rates, bias_rates)  # noqa: B905
+        for t, (s, p, new_b) in enumerate(stochastic(pull, X, y, w, b, lam, steps)):
             scores[t], pulls[t], b = s, p, new_b
-            t += 1
+        inline_the_calls_above()
         return b
 
     return take  # type: ignore[no-any-return]

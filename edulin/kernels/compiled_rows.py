@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core.base import BaseContext
 from numba.core.types import Type
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic, overload_method, register_jitable
+from numba.extending import overload_method, register_jitable
 
 from edulin.data.arrays import Array
+from edulin.kernels.hints import prefetch
 
 # Sums may be reordered, so that the processor adds many terms at once.
 OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "forceinline": True}
@@ -93,20 +91,4 @@ def fetch(values: Array, start: int, count: int) -> None:
     """Begin to load these values into the cache, 64 bytes at a time, and do not wait for them."""
     first = np.intp(values.ctypes.data) + np.intp(start) * values.itemsize
     for address in range(first, first + count * values.itemsize + 63, 64):
-        _prefetch(address)
-
-
-@intrinsic
-def _prefetch(typing: Context, address: Type) -> object:
-    """The processor's own instruction, which numba has no name for. It changes no value."""
-
-    def write(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: list[ir.Value]
-    ) -> None:
-        pointer = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
-        how = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep near, as data
-        kind = ir.FunctionType(ir.VoidType(), [each.type for each in (pointer, *how)])
-        instruction = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
-        builder.call(instruction, [pointer, *how])
-
-    return numba.void(numba.intp), write
+        prefetch(address)

@@ -65,20 +65,20 @@ class Order:
 
     def rows(self, start: int, stop: int, seed: int | Array = 0) -> Array:
         """The rows of the visits from start up to stop. Many seeds give a column for each."""
-        visits, n = np.arange(start, stop, dtype=np.int64), self.n
+        n = self.n
         if self.given is not None:
-            return self.given[(visits % max(len(self.given), 1)).astype(np.intp)]
+            return self.given[remainders(start, stop, max(len(self.given), 1))]
         if not self.is_random:
-            return (visits % n).astype(np.intp, copy=False)
+            return remainders(start, stop, n)
         keys = scramble(np.array(seed, np.uint64, ndmin=1) + GOLDEN)
         if self.name == "random":  # a random 32-bit fraction of n, rounded down
-            bits = scramble(keys + visits.view(np.uint64)[:, None] * GOLDEN)
+            bits = scramble(keys + np.arange(start, stop, dtype=np.uint64)[:, None] * GOLDEN)
             rows = (bits >> np.uint64(32)) * np.uint64(n) >> np.uint64(32)
         elif self.name == "shuffle":
             rows = shuffled(keys, n, start // n, -(-stop // n))[start % n :][: stop - start]
         else:
-            rows = shuffled(keys, n, 0, 1)[(visits % n).astype(np.intp)]
-        return rows.astype(np.intp, order="C").reshape(len(visits), *np.shape(seed))
+            rows = shuffled(keys, n, 0, 1)[remainders(start, stop, n)]
+        return rows.astype(np.intp, order="C").reshape(stop - start, *np.shape(seed))
 
     def steps(self, done: int, rows: Array | None, rates: Array, bias_cap: float) -> Steps:
         """The steps after step `done`, as the loops take them. With no rows, each uses them all."""
@@ -94,6 +94,11 @@ class Order:
         if rates.ndim == 1:  # `data` gives Python's own numbers, which are faster than numpy's
             return zip(which, rates.data, bias_rates.data, strict=False)
         return zip(which, rates, bias_rates, strict=False)
+
+
+def remainders(start: int, stop: int, n: int) -> Array:
+    """t % n for each t from start up to stop."""
+    return np.arange(start % n, start % n + stop - start) % n
 
 
 # Random numbers come from SplitMix64, in which the t-th draw is a formula of the seed and t.
@@ -117,7 +122,8 @@ def shuffled(keys: Array, n: int, first: int, stop: int) -> Array:
     It sorts random numbers, each of which carries a row's number in its lowest bits.
     """
     visits = np.arange(first * n, stop * n, dtype=np.uint64)
-    cards = scramble(keys[:, None] + visits * GOLDEN).reshape(len(keys), -1, n)
+    visits *= GOLDEN
+    cards = scramble(keys[:, None] + visits).reshape(len(keys), stop - first, n)
     if n <= 1024:  # half as many bits are plenty, and sort twice as fast
         cards = (cards >> np.uint64(32)).astype(np.uint32)
     low_bits = cards.dtype.type(2 ** (n - 1).bit_length() - 1)
