@@ -9,6 +9,7 @@ import numpy as np
 from edulin import loop
 from edulin.data.arrays import Array, Numbers, Weights, slices
 from edulin.data.inputs import Data
+from edulin.data.rows import Rows, Which
 from edulin.data.scaling import Scaling
 from edulin.data.ties import Ties
 from edulin.options.budgets import Budget
@@ -17,6 +18,16 @@ from edulin.options.settings import Settings
 from edulin.problem import Problem
 
 KEPT = 2**21  # numbers: past weights that fit in these are kept once they have been read
+
+
+class Unscored(Rows):
+    """Rows for steps whose pulls are known, so that no score is needed."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.add = rows.add  # type: ignore[method-assign]
+
+    def dot(self, i: Which, w: Array) -> Array:
+        return 0.0  # type: ignore[return-value]
 
 
 @dataclass(eq=False)
@@ -50,7 +61,7 @@ class Log:
         steps = order.steps(0, rows, rates, self.bias_cap)
         if order.is_one_row:
             pulls = iter(self.pulls.data if self.pulls.ndim == 1 else self.pulls)
-            again = loop.stochastic(lambda s, y: next(pulls), X, y, w, b, lam, steps)
+            again = loop.stochastic(lambda s, y: next(pulls), Unscored(X), y, w, b, lam, steps)
         else:
             again = loop.batch(pull, X, y, w, b, lam, steps)
         for _, _, b in compress(again, wanted[1:].data):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -114,16 +113,12 @@ class Problem:
         """
         pull, y, lam = self.rule.pull, self.y, self.lam
         if self.row_weights is not None:
-            pull, y = partial(weighted_pull, pull), self._y_with_weights
+            pull, y = partial(weighted_pull, pull), with_weights(y, self.row_weights)
         if not is_sparse(self.X):
             return pull, GramRows(self.X) if self.is_dual else Rows(self.X), y, lam
         if isinstance(lam, np.ndarray):  # leave out the equal entries at its end, but for one
             lam = lam[: np.flatnonzero(lam != lam[-1]).max(initial=-1) + 2]
         return pull, SparseRows(self.X), y, lam
-
-    @cached_property
-    def _y_with_weights(self) -> Array:
-        return with_weights(self.y, np.asarray(self.row_weights))
 
     def without_idle_rows(self) -> "Problem":
         """The same J, from only the rows whose weight is not 0."""
@@ -133,7 +128,7 @@ class Problem:
         weights = self.row_weights[used] * len(used) / len(self.y)
         return replace(self, X=self.X[used], y=self.y[used], row_weights=weights)
 
-    def objective(self, w: Array, b: Numbers, s: Array | None = None) -> Any:
+    def objective(self, w: Array, b: Numbers, s: Array | None = None) -> Array:
         """J. Give the scores s if they are known."""
         s = self.scores(w, b) if s is None else s
         J = self.weighted(self.rule.loss(s, self.targets(s))).sum(axis=0) / len(s)
@@ -155,7 +150,7 @@ class Problem:
             return (slopes.T + self.lam * w) @ self.X, slopes.sum(axis=0) * self.has_bias
         return slopes.T @ self.X + self._penalty_slope(w), slopes.sum(axis=0) * self.has_bias
 
-    def _penalty_slope(self, w: Array) -> Any:
+    def _penalty_slope(self, w: Array) -> Array:
         return self.lam * (w if self.gram is None else w @ self.gram)
 
     def margins(self, s: Array) -> Array:
@@ -164,7 +159,7 @@ class Problem:
             return np.asarray(self.y * s)
         return np.asarray((self.y * s).sum(axis=1) - np.where(self.y == 1, -np.inf, s).max(axis=1))
 
-    def error_rate(self, s: Array) -> Any:
+    def error_rate(self, s: Array) -> Array:
         """The share of rows whose scores give the wrong class."""
         if not self.rule.classifies and (abs(self.y) != 1).any():
             raise ValueError(
@@ -185,7 +180,7 @@ class Problem:
     def _true_classes(self) -> Array:
         return class_numbers_of(self.y, self.rule)
 
-    def score(self, s: Array) -> Any:
+    def score(self, s: Array) -> Array:
         """Accuracy or R². For a constant y, R² is 1 if exact and else 0."""
         if self.rule.classifies:
             return (~self._is_wrong(s)).mean(axis=0)

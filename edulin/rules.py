@@ -12,7 +12,6 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -32,8 +31,8 @@ class Rule:
     """
 
     name: str
-    loss: Callable[[Any, Any], Any]
-    pull: Callable[[Any, Any], Any]
+    loss: Callable[[Array, Array], Array]
+    pull: Callable[[Array, Array], Array]
     classifies: bool
     _: KW_ONLY
     formula: str = "pull(s, y)"  # the pull, as `print` and `explain` write it
@@ -60,11 +59,11 @@ class Rule:
 # The perceptron: a row pulls only if it is a mistake.
 
 
-def perceptron_loss(s: Any, y: Any) -> Any:
+def perceptron_loss(s: Array, y: Array) -> Array:
     return np.maximum(0, -y * s)
 
 
-def perceptron_pull(s: Any, y: Any) -> Any:
+def perceptron_pull(s: Array, y: Array) -> Array:
     return y * (y * s <= 0)
 
 
@@ -81,11 +80,11 @@ perceptron = Rule(
 # Some books write the perceptron as (y − sign(s))/2, and so must choose a sign for 0.
 
 
-def pull_if_zero_is_positive(s: Any, y: Any) -> Any:
+def pull_if_zero_is_positive(s: Array, y: Array) -> Array:
     return y * ((s >= 0) != (y > 0))
 
 
-def pull_if_zero_is_negative(s: Any, y: Any) -> Any:
+def pull_if_zero_is_negative(s: Array, y: Array) -> Array:
     return y * ((s > 0) != (y > 0))
 
 
@@ -112,11 +111,11 @@ def sigmoid(s: Array) -> Array:
     return np.asarray(np.exp(-np.logaddexp(0, -s)))  # 1 / (1 + exp(−s)), without overflow
 
 
-def logistic_loss(s: Any, y: Any) -> Any:
+def logistic_loss(s: Array, y: Array) -> Array:
     return np.logaddexp(0, -y * s)  # log(1 + exp(−y·s))
 
 
-def logistic_pull(s: Any, y: Any) -> Any:
+def logistic_pull(s: Array, y: Array) -> Array:
     return y / (1.0 + np.exp(np.minimum(y * s, 700.0)))  # exp(710) would overflow
 
 
@@ -144,11 +143,11 @@ logistic = Rule(
 # The SVM: a row pulls until it is right by a margin of 1.
 
 
-def hinge_loss(s: Any, y: Any) -> Any:
+def hinge_loss(s: Array, y: Array) -> Array:
     return np.maximum(0, 1 - y * s)
 
 
-def hinge_pull(s: Any, y: Any) -> Any:
+def hinge_pull(s: Array, y: Array) -> Array:
     return y * (y * s < 1 - 1e-11)  # a margin that misses 1 only by rounding is 1
 
 
@@ -166,11 +165,11 @@ hinge = Rule(
 # The delta rule: a row pulls by its error.
 
 
-def squared_loss(s: Any, y: Any) -> Any:
+def squared_loss(s: Array, y: Array) -> Array:
     return (y - s) ** 2 / 2
 
 
-def squared_pull(s: Any, y: Any) -> Any:
+def squared_pull(s: Array, y: Array) -> Array:
     return y - s
 
 
@@ -190,30 +189,26 @@ squared = Rule(
 # the others.
 
 
-def highest(s: Array) -> Any:
+def highest(s: Array) -> Array:
     return s.max(axis=-1, keepdims=True)
 
 
-def first_highest(s: Array) -> Any:
-    return s.argmax(axis=-1, keepdims=True)
-
-
-def total(s: Array) -> Any:
+def total(s: Array) -> Array:
     return s.sum(axis=-1, keepdims=True)
 
 
-def softmax_probability(s: Array) -> Any:
+def softmax_probability(s: Array) -> Array:
     powers = np.exp(s - highest(s))  # a shift changes nothing, but stops overflow
     return powers / total(powers)
 
 
-def softmax_loss(s: Any, y: Any) -> Any:
+def softmax_loss(s: Array, y: Array) -> Array:
     """−log(the true class's probability)."""
     s = s - highest(s)
     return (np.log(total(np.exp(s))) - total(y * s))[..., 0]
 
 
-def softmax_pull(s: Any, y: Any) -> Any:
+def softmax_pull(s: Array, y: Array) -> Array:
     return y - softmax_probability(s)
 
 
@@ -235,16 +230,17 @@ softmax = Rule(
 )
 
 
-def best_other_class(s: Array, y: Array) -> Any:
+def best_other_class(s: Array, y: Array) -> Array:
     """1 for the wrong class that scores highest, the first at a tie, and 0 for the others."""
-    return np.arange(s.shape[-1]) == first_highest(np.where(y == 1, -np.inf, s))
+    best = np.where(y == 1, -np.inf, s).argmax(axis=-1, keepdims=True)
+    return np.arange(s.shape[-1]) == best
 
 
-def multiclass_perceptron_loss(s: Any, y: Any) -> Any:
+def multiclass_perceptron_loss(s: Array, y: Array) -> Array:
     return np.maximum(0, -((y - best_other_class(s, y)) * s).sum(axis=-1))
 
 
-def multiclass_perceptron_pull(s: Any, y: Any) -> Any:
+def multiclass_perceptron_pull(s: Array, y: Array) -> Array:
     towards = y - best_other_class(s, y)
     return towards * (total(towards * s) <= 0)
 
@@ -275,11 +271,11 @@ def against_the_rest(rule: Rule) -> Rule:
     )
 
 
-def _summed_loss(rule: Rule, s: Array, y: Array) -> Any:
+def _summed_loss(rule: Rule, s: Array, y: Array) -> Array:
     return rule.loss(s, 2 * y - 1).sum(axis=-1)
 
 
-def _own_pulls(rule: Rule, s: Array, y: Array) -> Any:
+def _own_pulls(rule: Rule, s: Array, y: Array) -> Array:
     return rule.pull(s, 2 * y - 1)
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from edulin.data.arrays import Array, dense, with_column
+from edulin.data.arrays import Array, Weights, dense, with_column
 from edulin.solvers.linear import apart, joined
 from edulin.trace import Trace
 
 
 def right_numbers(trace: Trace) -> Array:
     """Some weights that the rule gives, to show how many digits they have when not rounded."""
-    pieces = list(trace.past(np.arange(min(trace.steps, 200) + 1)))
+    pieces: list[Weights] = list(trace.past(np.arange(min(trace.steps, 200) + 1)))
     if trace.options.steps_on_mistakes and not callable(trace.options.lr):
         some = dense(trace.objective.X[: 1 + 10**5 // (trace.objective.X.shape[1] + 1)])
         pieces.append(apart(with_column(some, trace.data.has_bias) * trace.options.lr))

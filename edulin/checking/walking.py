@@ -138,9 +138,10 @@ class DescentWalk(Walk):
         if failure:
             return None
         odds = np.cumsum(np.log(ways / [len(rows) for rows in rivals]))
-        for k in np.flatnonzero(odds < UNLIKELY)[:1].tolist():
-            return self._instead(k + 1, np.setdiff1d(rivals[k], own[k]))
-        return None
+        if not (odds < UNLIKELY).any():
+            return None
+        k = int(np.argmax(odds < UNLIKELY))
+        return self._instead(k + 1, np.setdiff1d(rivals[k], own[k]))
 
     def _instead(self, k: int, rows: Array) -> Failure:
         theta, blur = self.theta[k - 1], self.blur[k - 1]

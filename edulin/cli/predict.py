@@ -59,10 +59,10 @@ def _read(given: Namespace, model: Model) -> tuple[Any, Any]:
         found = topics.read_like(given.file, model.schema.source, given.encoding)
         return found.texts, found.ids
     table: Table = load(given, given.file, None, like=model)
-    if not isinstance(first_map(model), Columns):
-        for name in [*table.text_columns, *table.gaps][:1]:
-            words = f"{given.file}: the column {name!r} has text or gaps, which training had not."
-            raise ValueError(f"{words} Fill in numbers there, or remove those rows.")
+    unfit = [] if isinstance(first_map(model), Columns) else [*table.text_columns, *table.gaps]
+    if unfit:
+        words = f"{given.file}: the column {unfit[0]!r} has text or gaps, which training had not."
+        raise ValueError(f"{words} Fill in numbers there, or remove those rows.")
     for note in encoding_notes(model, table, is_new=True):
         print(f"edulin: note: {note}", file=sys.stderr)
     return table, table.ids

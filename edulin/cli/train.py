@@ -180,8 +180,9 @@ def _options(given: Namespace, method: Method, sets: dict[str, Table]) -> dict[s
     options["features"] = _feature_maps(
         given, sets, bool(by_a_map and options.pop("standardize", 0))
     )
-    for name in sorted(options.keys() - {"seed", *method.options}):
-        raise ValueError(Message(f"{given.rule} has no option ", option(name), ". Leave it out."))
+    if unknown := options.keys() - {"seed", *method.options}:
+        flag = option(min(unknown))
+        raise ValueError(Message(f"{given.rule} has no option ", flag, ". Leave it out."))
     for name in ("lam", "l1", "features", "b_init"):
         if len(options.get(name, ())) == 1:
             options[name] = options[name][0]

@@ -4,7 +4,7 @@ Python spells an option `lam=0.01`, and the command line `--lam 0.01`. A message
 so that each can show it in its own way.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 
 class Spelling(NamedTuple):
@@ -14,7 +14,7 @@ class Spelling(NamedTuple):
     shell: str
 
 
-def option(name: str, value: Any = ...) -> Spelling:
+def option(name: str, value: object = ...) -> Spelling:
     """An option, with the value to give it if there is one.
 
     >>> option("max_iter", 50)

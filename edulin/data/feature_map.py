@@ -12,11 +12,15 @@ class FeatureMap:
 
     names: Names = None  # of the columns that it gives
     may_give_ones = False  # would a column of ones that it gives be meant as the bias?
-    kernel: "FeatureMap | None" = None  # the `Kernel` that it ends in, if any
     inputs: tuple[Names, int] = None, 0  # the names and the number of the columns that it takes
 
     def __init__(self, **options: Any) -> None:
         self._options = options
+
+    @property
+    def kernel(self) -> "FeatureMap | None":
+        """The `Kernel` that it ends in, if any."""
+        return None
 
     def fit_transform(self, X: Any, y: object = None, *, names: Names = None) -> Matrix:
         """`names` are those of X's columns, where X itself has none."""

@@ -245,7 +245,8 @@ def _with_its_ones(table: Matrix, schema: Schema) -> Matrix:
     if len(others):
         words = (
             f"Column {schema.ones} was 1 in every training row, so its weight is the bias, but in "
-            f"row {others[0]} it is {values[others[0]]:g}. If it is an ordinary feature, train with "
+            f"row {others[0]} it is {values[others[0]]:g}. "
+            "If it is an ordinary feature, train with "
         )
         raise ValueError(Message(words, option("fit_intercept", True), "."))
     return table

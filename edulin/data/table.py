@@ -103,7 +103,7 @@ class Table(layout.Shown):
         )
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: object) -> str:
     if cell is None or cell != cell:
         return "?"
     return figure(cell) if isinstance(cell, float) else str(cell)[:30]

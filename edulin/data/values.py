@@ -11,7 +11,7 @@ from edulin.data.advice import Message, option
 Seed = int | Any | None  # Any is numpy's Generator; naming it would import numpy.random
 
 
-def invalid(name: str, wanted: str, value: Any, hint: str = "") -> ValueError:
+def invalid(name: str, wanted: str, value: object, hint: str = "") -> ValueError:
     return ValueError(Message(option(name), f" must be {wanted}, not {value!r}.{hint}"))
 
 

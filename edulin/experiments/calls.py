@@ -22,7 +22,7 @@ from edulin.solvers.solving import NoSolution
 from edulin.trace import Trace
 from edulin.trainers import METHODS, own_method, train_rule
 from edulin.training.driver import train
-from edulin.training.many import Ending, pockets_of, train_many
+from edulin.training.many import pockets_of, train_many
 
 Trainer = Callable[..., Any]
 Varying = Mapping[str, Sequence[Any]]  # options with a value for each run
@@ -84,18 +84,16 @@ class TrainerCalls:
 
     def results(self) -> Iterator[Result]:
         plan, seeds = self.plan, self.plan.seeds
-        if seeds:
-            endings = train_many(plan.base, plan.data_sets, seeds)
-        else:
-            endings = map(self._alone, range(plan.count))
-        for number, (w, b, steps, reason, trouble) in enumerate(endings):
-            rule = (plan.base if seeds else plan.settings(number)).rule
-            result = Result(number, w, b, Kind(rule, plan.data(number).schema), steps, reason)
-            yield Result(*result[:6], trouble.kind, trouble.advice) if trouble else result
-
-    def _alone(self, number: int) -> Ending:
-        trace, trouble = train(self.plan.settings(number), self.plan.data(number))
-        return Ending(trace.w, trace.b, trace.steps, trace.stop_reason, trouble)
+        together = train_many(plan.base, plan.data_sets, seeds) if seeds else None
+        for number in range(plan.count):
+            settings, data = plan.base if together else plan.settings(number), plan.data(number)
+            if together:
+                w, b, steps, reason, trouble = next(together)
+            else:
+                trace, trouble = train(settings, data)
+                w, b, steps, reason = trace.w, trace.b, trace.steps, trace.stop_reason
+            result = number, w, b, Kind(settings.rule, data.schema), steps, reason
+            yield Result(*result, trouble.kind, trouble.advice) if trouble else Result(*result)
 
     def model(self, number: int, w: Array, b: Numbers) -> Trace:
         trace, _ = train(self.plan.settings(number), self.plan.data(number))
@@ -105,7 +103,7 @@ class TrainerCalls:
         """The pocket weights of as many runs as can find theirs side by side."""
         plan, seeds = self.plan, self.plan.seeds
         if seeds and plan.base.steps_on_mistakes and len(plan.data_sets) == 1:
-            return list(pockets_of(plan.base, plan.data(0), seeds))
+            return pockets_of(plan.base, plan.data(0), seeds)
         return [None] * plan.count
 
 
@@ -284,14 +282,16 @@ class Troubles:
 
     def __init__(self) -> None:
         self.count, self.kinds = 0, Counter[str]()
-        self.first: tuple[Any, str, str] | None = None  # its place in the order, its name and why
+        self.first: tuple[tuple[int, ...], str, str] | None = (
+            None  # its place in the order, its name and why
+        )
 
-    def note(self, result: Result, place: Any, name: Callable[[Any], str]) -> None:
+    def note(self, result: Result, place: tuple[int, ...], name: Callable[..., str]) -> None:
         self.count += 1
         if result.trouble:
             self.kinds[result.trouble] += 1
             if self.first is None or place < self.first[0]:
-                self.first = place, name(place), result.why()
+                self.first = place, name(*place), result.why()
 
     def warn(self, noun: str, stacklevel: int) -> None:
         if self.first:

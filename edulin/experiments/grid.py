@@ -37,8 +37,9 @@ def split_grid(
         for name, value in options.items()
         if is_axis(name, value, many_classes)
     }
-    for name in (name for name, values in axes.items() if not values):
-        raise ValueError(f"{name} has no values to try. Give them as a list, such as [0.01, 0.1].")
+    for name, values in axes.items():
+        if not values:
+            raise ValueError(f"{name} has no values to try. Give a list, such as [0.01, 0.1].")
     require_few_runs(prod(map(len, axes.values())))
     points = zip(*product(*axes.values()), strict=True)
     fixed = {name: value for name, value in options.items() if name not in axes}

@@ -67,7 +67,7 @@ class OneVsRest(layout.Shown, Model):
             self.runs.steps,
             self.runs.stop_reasons,
             self.w * self.schema.signs,
-            self.b,
+            np.asarray(self.b),
         )
         rows = [
             [str(label), f"{steps:,}", reason, layout.vector(w, 4), figure(b)]

@@ -177,7 +177,7 @@ def runs_of(
     results, troubles = list[Result](), Troubles()
     with progress_bar(progress, count, "run") as advance:
         for result in calls.results():
-            troubles.note(result, result.number, name)
+            troubles.note(result, (result.number,), name)
             results.append(
                 Result(*result[:7]) if result.trouble else result
             )  # which lets its run go

@@ -90,6 +90,10 @@ def cross_validate(
         sizes = map(parts.rows_for, train_size if np.iterable(train_size) else [train_size])
         settings = [{"train_size": size, **each} for size in sizes for each in settings]
 
+    def name_of(k: int, fold: int) -> str:
+        options = (f"{name}={value!r}" for name, value in settings[k].items())
+        return ", ".join([*options, f"fold {fold}"])
+
     shape, troubles = (len(settings), parts.count), Troubles()
     errors, train_errors, failures = (
         np.full(shape, np.nan),
@@ -109,9 +113,7 @@ def cross_validate(
                 for result, both in fit.errors([settings[k] for k in numbers], test, error):
                     k = numbers[result.number]
                     errors[k, fold], train_errors[k, fold] = both
-                    troubles.note(
-                        result, (k, fold), lambda place: _name(settings[place[0]], place[1])
-                    )
+                    troubles.note(result, (k, fold), name_of)
                     if not np.isfinite(both[0]):
                         failures.setdefault(k, result.reason if result.trouble else "not finite")
                     advance(1)
@@ -160,10 +162,6 @@ def _require_two_classes(labels: Array, rows: Array, fold: int) -> None:
         shuffled = Spelling(", and keep shuffle on", "")
         remedy = Message("Give two rows or more of a second class", shuffled, ".")
         raise ValueError(Message(words, remedy))
-
-
-def _name(setting: dict[str, Any], fold: int) -> str:
-    return ", ".join([*(f"{name}={value!r}" for name, value in setting.items()), f"fold {fold}"])
 
 
 @dataclass

@@ -176,8 +176,11 @@ class Chain(FeatureMap):
     def __init__(self, maps: tuple[FeatureMap, ...]) -> None:
         super().__init__(maps=maps)
         self.maps, self.names, self.inputs = maps, maps[-1].names, maps[0].inputs
-        self.kernel = maps[-1].kernel
         self.may_give_ones = isinstance(maps[-1], Function) or all(m.may_give_ones for m in maps)
+
+    @property
+    def kernel(self) -> FeatureMap | None:
+        return self.maps[-1].kernel
 
     def unfitted(self) -> Self:
         return type(self)(tuple(each.unfitted() for each in self.maps))

@@ -50,7 +50,7 @@ def for_long_run(
     if on_mistakes and (callable(settings.lr) or problem.rule.many_classes):
         return None
     planned = planned_steps(settings, order, budget)
-    # The perceptron's loop is a product over many rows already. A block beats it only for many runs.
+    # The perceptron's loop scores many rows at once already. A block beats it only for many runs.
     suits_block = block.suits(problem) and (problem.y.ndim > 1 or not on_mistakes)
 
     @cache
@@ -65,12 +65,18 @@ def for_long_run(
         done: int, rows: Array, rates: Array, bias_cap: float, w: Array, b: Numbers
     ) -> Taken | None:
         length = max(planned, 10 * done if on_mistakes else done)  # an update takes many visits
+        shrinks_much = rates.max(initial=0) * np.max(problem.lam, initial=0) > 0.5
         if compiled := compiler_for(problem, length):
             steps = compiled.steps
-        elif length >= LONG and suits_block and block.is_safe(problem, rows, rates):
-            steps = block.steps
-        else:
+        elif (
+            length < LONG
+            or not suits_block
+            or shrinks_much
+            or block.overshoots(problem, rows, rates)
+        ):
             return None
+        else:
+            steps = block.steps
         taken = Taken(*steps(problem, rows, rates, np.minimum(rates, bias_cap), w, b, zero()))
         if zero():
             taken.scores[abs(taken.scores) <= zero()] = 0

@@ -14,7 +14,6 @@ from functools import partial
 import numpy as np
 
 from edulin.data.arrays import Array, Numbers, is_sparse, slices
-from edulin.data.rows import ALL
 from edulin.data.ties import pull_with_ties
 from edulin.loop import Pull
 from edulin.problem import Problem
@@ -30,12 +29,6 @@ def suits(problem: Problem) -> bool:
     if is_sparse(X):
         return problem.y.ndim > 1 and not np.ndim(problem.lam) and X.size <= 50 * X.shape[0]
     return bool(X.shape[1] <= 300)
-
-
-def is_safe(problem: Problem, rows: Array, rates: Array) -> bool:
-    """No step may overshoot, or shrink w by more than half."""
-    shrinks_much = rates.max(initial=0) * np.max(problem.lam, initial=0) > 0.5
-    return not (shrinks_much or overshoots(problem, rows, rates))
 
 
 def overshoots(problem: Problem, rows: Array, rates: Array) -> bool:
@@ -54,7 +47,10 @@ def steps(
     b: Numbers,
     zero: float = 0,
 ) -> tuple[Array, Array, Array, Numbers]:
-    """The score and the pull of each step, and w and b after the last."""
+    """The score and the pull of each step, and w and b after the last.
+
+    No step may shrink w by more than half. A score up to `zero` in size counts as 0.
+    """
     pull, X, y, lam = problem.for_loop()
     pull = partial(pull_with_ties, pull, zero) if zero else pull
     size = SIZE_IF_SPARSE if is_sparse(problem.X) else SIZE
@@ -72,7 +68,7 @@ def steps(
         effects += bias_rates[part]
         effects *= EARLIER[: len(table), : len(table)]
 
-        v = by_column if columns is ALL else by_column.take(columns, axis=0)
+        v = by_column.take(columns, axis=0) if isinstance(columns, np.ndarray) else by_column
         s, p = _settle(pull, scored.dot(v) * X.scale + b, effects, y[part])
         v += added.T.dot((p.T * (rates[part] / X.scale)).T)
         by_column[columns], scores[part], pulls[part] = v, s, p

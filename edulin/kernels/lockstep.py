@@ -9,6 +9,7 @@ import numpy as np
 
 from edulin.data.arrays import Array, Numbers
 from edulin.data.rows import Rows, Which
+from edulin.loop import Pull
 
 
 class RowsOfRuns(Rows):
@@ -34,3 +35,8 @@ class RowsOfRuns(Rows):
     def add_many(self, w: Array, keep: Numbers, gains: Array, rows: Which) -> None:
         w.T[...] *= keep
         w += (np.ascontiguousarray(gains.T)[:, None, :] @ self.fetched)[:, 0]
+
+
+def by_run(pull: Pull) -> Pull:
+    """The pull, with each run's values together in memory, so that they sum as they do alone."""
+    return lambda s, y: np.asfortranarray(pull(s, y))

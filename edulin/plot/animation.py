@@ -144,7 +144,7 @@ def animate(trace: Trace, *, ax: Axes | None = None, frames: int = 30, fps: int 
         ring.set_data(*points[[] if rows is None else rows].T)
         words = f"step {step:,} of {trace.steps:,}    J = {figure(float(f'{losses[step]:.4g}'))}"
         if trace.rule.classifies:
-            wrong = trace.training.error_rate(scene.scores(model)) * len(scene.y)
+            wrong = float(trace.training.error_rate(scene.scores(model))) * len(scene.y)
             words += f"    {round(wrong):,} wrong"
         ax.set_title(words, loc="left")
 

@@ -44,7 +44,7 @@ class Scene(NamedTuple):
 
     def line(self, model: Model) -> tuple[Array, float]:
         """The model's w and b for the shown columns."""
-        return model.w[self.shown], model.b + float(np.delete(model.w, self.shown).sum())
+        return model.w[self.shown], float(model.b + np.delete(model.w, self.shown).sum())
 
 
 def scene_of(model: Model, X: Any, y: Any) -> Scene:

@@ -106,13 +106,13 @@ def _products(w: Array, x: Array) -> str:
 
 
 def _term(value: Numbers) -> str:
-    return f"({figure(value)})" if not np.ndim(value) and value < 0 else vector(value)
+    return f"({vector(value)})" if not np.ndim(value) and value < 0 else vector(value)
 
 
 def _newton(trace: History, before: Weights, after: Weights, rate: float) -> list[str]:
     problem = trace.objective
     old, new = joined(*before), joined(*after)
-    old_J, new_J = figure(problem.objective(*before)), figure(problem.objective(*after))
+    old_J, new_J = (figure(float(problem.objective(*each))) for each in (before, after))
     return [
         f"before: (w, b) = {vector(old)}, J = {old_J}",
         f"gradient of J = {vector(joined(*problem.gradient(*before)))}",

@@ -31,7 +31,7 @@ def summary(trace: History) -> list[str]:
     else:
         fit = f"R^2 = {figure(float(training.score(s)))}"
     if not trace.options.steps_on_mistakes:
-        fit += f", J = {figure(trace.objective.objective(*trace.log.end))}"
+        fit += f", J = {figure(float(trace.objective.objective(*trace.log.end)))}"
     size = ", in the dual form" if trace.data.schema.kernel else f" of {counted(d, 'feature')}"
     return [
         f"{trace.options.method.title} on {counted(n, 'row')}{size}",
@@ -203,7 +203,8 @@ def _lines(trace: History, steps: Array, width: int) -> Iterator[list[object]]:
     many = trace.objective.rule.many_classes
     classes = np.reshape(np.asarray(schema.classes), (-1, 1)).tolist() if many else [[]]
     for piece in trace.past(steps):
-        for w, b, *own in zip(*trace.in_units_of_X(*piece), *piece, strict=True):
+        all_w, all_b = trace.in_units_of_X(*piece)
+        for w, b, *own in zip(all_w, np.asarray(all_b), *piece, strict=True):
             k, visit, loss = next(numbers), list[object](), list[float]()
             if trace.order.is_one_row:
                 rows = trace.rows_of(k) if k else None

@@ -1,10 +1,8 @@
 """A model's weights in a line, and in a table beside their names."""
 
-from typing import Any
-
 import numpy as np
 
-from edulin.data.arrays import Array
+from edulin.data.arrays import Array, Numbers
 from edulin.data.inputs import Schema
 from edulin.data.numbers import Names
 from edulin.layout import Grid, figure, vector
@@ -13,7 +11,7 @@ from edulin.rules import Rule
 SHOWN_WEIGHTS, SHOWN_CLASSES = 40, 8
 
 
-def described(w: Array, b: Any, rule: Rule, schema: Schema) -> str:
+def described(w: Array, b: Numbers, rule: Rule, schema: Schema) -> str:
     parts = [equation(w, b, schema, "=", schema.names), f"rule={rule.name!r}"]
     if schema.classes is not None and schema.classes.tolist() != [-1, 1]:
         parts.append(f"classes={schema.classes.tolist()}")
@@ -31,7 +29,7 @@ def about_the_data(schema: Schema) -> list[str]:
     return target + [f"left out: {name} ({why})" for name, why in schema.left_out]
 
 
-def equation(w: Array, b: Any, schema: Schema, equals: str = " = ", names: Names = None) -> str:
+def equation(w: Array, b: Numbers, schema: Schema, equals: str = " = ", names: Names = None) -> str:
     """w and b, or with a kernel alpha and b. Given names, each weight has its own beside it."""
     if schema.kernel:
         return f"alpha{equals}{vector(w * schema.signs)}, b{equals}{vector(b)}"
@@ -42,7 +40,7 @@ def equation(w: Array, b: Any, schema: Schema, equals: str = " = ", names: Names
     return f"w{equals}{weights}, b{equals}{vector(b)}"
 
 
-def weights_grid(w: Array, b: Any, schema: Schema) -> Grid:
+def weights_grid(w: Array, b: Numbers, schema: Schema) -> Grid:
     """A row for each feature, and a column for each class."""
     shown = np.vstack([np.atleast_2d(w * schema.signs).T[:SHOWN_WEIGHTS], b])[:, :SHOWN_CLASSES]
     names = [schema.names[j] if schema.names else f"x{j + 1}" for j in range(len(shown) - 1)]

@@ -1,10 +1,12 @@
 """Ways to the exact minimum of J, where the trainers are heading. Each takes a `Problem`.
 
+solving    a solver from its settings to its answer
 minimise   chooses between the next two for a smooth loss
 newton     Newton's method, which also tells whether the data are separable
 lbfgs      L-BFGS, for problems too large for Newton's method
 lasso      Newton's method with the l1 term
 linear     the linear algebra that they share, and least squares
+whitening  coordinates in which that algebra loses few digits
 svm        an interior-point method for the hinge loss
 dual       a kernel's problem as an ordinary one, and the kernel SVM
 optimum    how far a trainer's weights are from the minimum

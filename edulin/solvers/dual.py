@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edulin.data.arrays import Array, Weights
+from edulin.data.arrays import Array, Numbers, Weights
 from edulin.problem import Problem
 from edulin.solvers import svm
 from edulin.solvers.linear import apart
@@ -29,7 +29,7 @@ class Primal(NamedTuple):
         dual_w[..., self.pivots] += np.linalg.solve(F[self.pivots].T, missing.T).T.reshape(w.shape)
         return dual_w
 
-    def at_optimum(self, w: Array, b: Array) -> Array:
+    def at_optimum(self, w: Array, b: Numbers) -> Array:
         """The dual weights that a gradient of 0 calls for: pull/(n·lam)."""
         slopes = self.problem.slopes(self.problem.scores(w, b)).T
         return -slopes / self.problem.lam if self.problem.lam else 0 * slopes

@@ -6,7 +6,6 @@ most l1 in size for each one that is.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -21,9 +20,10 @@ MOST_NONZERO = 4000
 
 def proximal_newton(problem: Problem, w: Array, b: Numbers) -> Iterator[Step]:
     """Each step goes to the exact minimum of the l1 term plus the parabola that fits the rest."""
-    rule: Any = problem.rule
+    rule = problem.rule
+    assert rule.curvature
     theta, s, l1 = joined(w, b), problem.scores(w, b), problem.l1
-    J, known = problem.objective(w, b, s), np.zeros(0, np.intp)
+    known = np.zeros(0, np.intp)
     for _ in range(MOST_STEPS):
         w, gradient = theta[:-1], joined(*problem.gradient(*apart(theta), s))
         # Work on the weights in use, and on those that most want to leave 0.
@@ -43,7 +43,7 @@ def proximal_newton(problem: Problem, w: Array, b: Numbers) -> Iterator[Step]:
         fall = -direction @ gradient - l1 * (abs(w + direction[:-1]).sum() - abs(w).sum())
         moves, rate = problem.scores(*apart(direction)), 1.0
         if abs(moves).max() > 1 and not rule.quadratic:
-            J = problem.objective(*apart(theta), s)
+            J = float(problem.objective(*apart(theta), s))
             rate, _ = line_search(
                 problem, theta, s, J, direction, moves, fall, 1 / abs(moves).max()
             )

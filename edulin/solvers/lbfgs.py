@@ -23,7 +23,7 @@ History = deque[tuple[Array, Array, float]]  # steps, the gradient's changes, an
 def lbfgs(problem: Problem, w: Array, b: Numbers) -> Iterator[Step]:
     """The steps from (w, b), for as long as J falls."""
     theta, s = joined(w, b), problem.scores(w, b)
-    J, gradient = problem.objective(w, b, s), joined(*problem.gradient(w, b, s))
+    J, gradient = float(problem.objective(w, b, s)), joined(*problem.gradient(w, b, s))
     # Remember fewer steps where the weights outnumber the data, for then remembering is the cost.
     history, guess = History(maxlen=20 if 20 * theta.size < problem.X.size else 5), Guess(problem)
     while True:

@@ -5,11 +5,10 @@ Here θ is w with b as its last entry, and z is a row with a last 1, or a last 0
 
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from edulin.data.arrays import EPSILON, Array, Numbers, Weights, dense, is_sparse, slices
+from edulin.data.arrays import EPSILON, Array, Matrix, Numbers, Weights, dense, is_sparse, slices
 from edulin.data.scaling import Scaling
 from edulin.problem import Problem
 from edulin.solvers.whitening import whitened
@@ -23,7 +22,7 @@ def apart(theta: Array) -> Weights:
     return theta[..., :-1], theta[..., -1][()]
 
 
-def weighted_gram(X: Any, weights: Array) -> Array:
+def weighted_gram(X: Matrix, weights: Array) -> Array:
     """Xᵀ·diag(weights)·X, a piece at a time so that the scaled rows stay in the cache."""
     d, roots = X.shape[1], np.sqrt(weights)[:, None]
     if is_sparse(X):
@@ -103,7 +102,8 @@ def well_conditioned(
     """The problem in a space where systems lose few digits, and that space. X is whitened only if
     it must be. The third result is the Hessian at the start, if that came to light."""
     problem = problem.without_idle_rows()
-    rule: Any = problem.rule
+    rule = problem.rule
+    assert rule.curvature
     scaling, (n, d), (w, b) = (
         Scaling(problem.X, problem.lam),
         problem.X.shape,

@@ -47,8 +47,8 @@ class Descent:
         return lbfgs(self.problem, *self.start)
 
     def until(self, precision: float) -> Iterator[Step]:
-        """The steps, until they promise to lower J by less than this."""
-        recent = deque[float](maxlen=1 if self.by_newton else 3)  # L-BFGS's promises are rough
+        """The steps, until the fall in J that they predict is less than this."""
+        recent = deque[float](maxlen=1 if self.by_newton else 3)  # L-BFGS's estimates are rough
         for step in self.steps():
             yield step
             recent.append(step.decrement)

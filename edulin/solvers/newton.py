@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def newton(problem: Problem, w: Array, b: Numbers, H: Array | None = None) -> It
         moves, decrement = problem.scores(*apart(direction)), -float(np.vdot(direction, gradient))
         furthest, rate = float(abs(moves).max()) * problem.y.ndim, 1.0
         if furthest > 1:  # a step that moves no margin by more than 1 is sure to lower J
-            J = problem.objective(*apart(theta), s) if J is None else J
+            J = float(problem.objective(*apart(theta), s)) if J is None else J
             rate, J = line_search(problem, theta, s, J, direction, moves, decrement, 1 / furthest)
         else:
             J = None
@@ -61,8 +61,9 @@ def _is_held_back(problem: Problem, s: Array, moves: Array) -> bool:
 
 
 def hessian_at(problem: Problem, s: Array) -> Array:
-    rule: Any = problem.rule
-    if rule.many_classes:
+    rule = problem.rule
+    assert rule.curvature
+    if rule.many_classes and rule.probability:
         return softmax_hessian(problem, rule.probability(s))
     return hessian(problem, rule.curvature(s))
 
@@ -77,7 +78,7 @@ def line_search(
     slope: float,
     least: float,
 ) -> tuple[float, float]:
-    """Halve the rate, from 1, until J falls by some of what `slope` promises, or down to `least`.
+    """Halve the rate, from 1, until J falls by some of what `slope` predicts, or down to `least`.
 
     s and J are at θ, and `moves` is what `direction` adds to s. Gives the rate, and J after it.
     """

@@ -44,7 +44,7 @@ class Optimum:
             return J - self.lowest
         fall, onwards = 0.0, Descent(self.problem, Scaling(self.problem.X), (w, b), by_newton=False)
         for step in islice(onwards.until(enough / 5), 1000):
-            if (fall := J - self.problem.objective(step.w, step.b, step.s)) > enough:
+            if (fall := J - float(self.problem.objective(step.w, step.b, step.s))) > enough:
                 break
         return fall
 
@@ -56,13 +56,13 @@ def is_quick(problem: Problem) -> bool:
 
 
 def scale_of(problem: Problem) -> float:
-    """What a difference in J is judged against: the J of a model that knows nothing."""
+    """What a difference in J is judged against: the J of a model with no features."""
     rule, y = problem.rule, problem.y
     centre = 0.0 if rule.classifies else np.average(y, weights=problem.row_weights)
-    knowing_nothing, zero = (
+    constant, zero = (
         problem.weighted(rule.loss(np.full(y.shape, s), y)).mean() for s in (centre, 0.0)
     )
-    return float(max(knowing_nothing, 1e-20 * zero))
+    return float(max(constant, 1e-20 * zero))
 
 
 def best_weights(problem: Problem, precision: float) -> Weights:

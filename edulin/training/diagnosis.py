@@ -36,7 +36,7 @@ class Trouble(NamedTuple):
 
     @np.errstate(all="ignore")
     def advice(self) -> Message:
-        """The cause and the remedy. Finding them takes work, so many runs ask only for the first."""
+        """The cause and the remedy. Finding them takes work, so of many runs only one is asked."""
         if self.run.settings.steps_on_mistakes:
             return _for_a_perceptron(*self)
         return _for_descent(*self)
@@ -50,7 +50,7 @@ def trouble_with(run: Run, end: Place, reason: str, J: float | None = None) -> T
         return Trouble(UNSEPARATED, run, end) if reason == "budget" else None
 
     rule, is_picked = run.problem.rule, isinstance(run.schedule, PICKED)
-    first, last = run.first_J, run.problem.objective(end.w, end.b) if J is None else J
+    first, last = run.first_J, float(run.problem.objective(end.w, end.b)) if J is None else J
     if rule.quadratic and not is_picked and reason == "budget" and _is_blowing_up(run, end, last):
         return Trouble(DIVERGED, run, end)
     # A picked rate may start at the optimum, and wander about it.

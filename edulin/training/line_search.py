@@ -32,7 +32,7 @@ class LineSearch:
         steepness = float(np.vdot(uphill, gradient))
         if not steepness > self.flat:
             return np.zeros(0)
-        J, step = problem.objective(w, b, s), -self.lr * uphill
+        J, step = float(problem.objective(w, b, s)), -self.lr * uphill
         moves, slope = problem.scores(*apart(step)), self.lr * steepness
         share, new_J = line_search(problem, joined(w, b), s, J, step, moves, slope, least=1e-30)
         self.lr *= share

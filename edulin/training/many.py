@@ -57,10 +57,12 @@ def _finish(run: Run, members: list[tuple[int, Place, str | None]]) -> list[Endi
     return endings
 
 
-def pockets_of(settings: Settings, data: Data, seeds: Sequence[int]) -> Iterator[Weights | None]:
+def pockets_of(settings: Settings, data: Data, seeds: Sequence[int]) -> list[Weights | None]:
     """Each perceptron's first weights with the fewest errors, or None if it must go alone."""
+    pockets: list[Weights | None] = []
     for group in _groups(settings, [data], seeds):
-        yield from [None] * len(group.runs) if group.shares_rows else _pockets(group)
+        pockets += [None] * len(group.runs) if group.shares_rows else _pockets(group)
+    return pockets
 
 
 @np.errstate(all="ignore")
@@ -91,8 +93,8 @@ def _groups(settings: Settings, data_sets: Sequence[Data], seeds: Sequence[int])
     first = Run(settings, data_sets[0])
     shares_X = len(data_sets) == 1 or (data_sets[1].X is first.data.X and not first.fits_X_to_y())
     n, d = first.problem.X.shape
-    numbers_each = first.problem.X.size
-    if shares_X and (len(data_sets) == 1 or len(set(seeds)) == 1):
+    numbers_each = first.problem.X.size  # unless the runs share one table
+    if len(data_sets) == 1 or (shares_X and first.order.is_one_row and len(set(seeds)) == 1):
         numbers_each = max(n, first.order.batch_size * d)
     for part in slices(len(seeds), min(2048, 2**22 // max(numbers_each, 1))):
         runs = []

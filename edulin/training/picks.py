@@ -36,9 +36,13 @@ def with_picks(given: Settings, data: Data) -> Settings:
     has_kernel, standardize = bool(data.schema.kernel), bool(given.standardize)
     if given.precondition is None and not has_kernel:
         picks["precondition"] = True
-    if given.standardize is None and given.lam is None and not has_kernel:
-        if not has_unit_rows(data.X):
-            picks["standardize"] = standardize = True
+    # Rescaling would change what a given penalty means.
+    if (
+        given.standardize is None
+        and given.lam is None
+        and not (has_kernel or has_unit_rows(data.X))
+    ):
+        picks["standardize"] = standardize = True
     # The SVM needs a penalty, and without one a kernel would fit the noise exactly.
     if given.lam is None and (has_kernel or given.rule.margin):
         mean_weight = 1.0 if data.row_weights is None else float(data.row_weights.mean())

@@ -54,8 +54,10 @@ def preconditioned(settings: Settings, data: Data, start: Array) -> Scaling:
 
 
 def _whitened(scaling: Scaling, rule: Rule, data: Data, start: Array | None) -> Scaling:
-    """A row far on its own side adds no curvature to J, however far out it lies. So a classifier's
-    problem is first solved exactly, and such rows count for less. Then no outlier spoils the rest."""
+    """A classifier's problem is solved first, and rows far on their own side count for less.
+
+    They add no curvature to J, however far out they lie. So no outlier spoils the whitening.
+    """
     row_weights = data.row_weights
     if rule.classifies:
         exact = Problem(smooth_rule(rule), scaling.X, data.y, scaling.lam, data.has_bias)

@@ -58,10 +58,7 @@ def reason_to_stop(run: Run, before: Place, now: Place) -> str | None:
 
 
 def widest_gap(run: Run) -> float:
-    """How far above its minimum J may end, as a share of the J of a model with no features.
-
-    Either costs about 0.02 of accuracy or R² at worst.
-    """
+    """How far above its minimum J may end, as a share of the J of a model with no features."""
     return 0.05 if run.problem.rule.classifies else 0.015
 
 
@@ -75,9 +72,9 @@ def is_near(run: Run, now: Place) -> bool:
     share = min(share, widest_gap(run))
 
     s = problem.scores(now.w, now.b)
-    J, scale = problem.objective(now.w, now.b, s), run.optimum.scale
+    J, scale = float(problem.objective(now.w, now.b, s)), run.optimum.scale
     if problem.rule.classifies:  # where there is little to learn, small scores decide the signs
-        scale = np.clip(4 * (scale - J), scale / 20, scale)
+        scale = min(max(4 * (scale - J), scale / 20), scale)
     gap = share * scale
     if not J - run.first_J <= 1e-3 * gap:
         return False

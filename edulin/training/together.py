@@ -5,9 +5,11 @@ classes. Otherwise each brings its own rows, in lockstep. A run that meets anyth
 overflow or a score near a tie, leaves the others and goes on alone.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from edulin import kernels, loop
 from edulin.data.arrays import Array, Numbers, is_sparse
 from edulin.data.rows import Rows
 from edulin.kernels import Taken, block
-from edulin.kernels.lockstep import RowsOfRuns
+from edulin.kernels.lockstep import RowsOfRuns, by_run
 from edulin.options.schedules import Falling, Searched
 from edulin.problem import Problem
 from edulin.training.run import Place, Run
@@ -89,25 +91,25 @@ class Group:
         zeros = np.zeros(count, np.int64)
         now = Places(w, b, zeros, zeros, np.zeros(count, bool), np.arange(count))
         while len(now.numbers) >= fewest:
-            after, is_usual, may_end = (
-                self._correct_mistakes(now, watch) if self.first.ties else self._descend(now)
-            )
+            if self.first.ties:
+                after, is_usual, may_end = self._correct_mistakes(now, watch)
+            else:
+                after, is_usual, may_end = self._descend(now)
             is_usual &= np.maximum(abs(after.w).max(axis=1, initial=0), abs(after.b)) < 1e100
             for r, place in zip(now.numbers[~is_usual], now.only(~is_usual).each(), strict=True):
                 ends[r] = place, None
             asked, goes_on = np.flatnonzero(is_usual & may_end), is_usual
-            for k, old, new in zip(
-                asked, now.only(asked).each(), after.only(asked).each(), strict=True
-            ):
-                if reason := reason_to_stop(self.runs[now.numbers[k]], old, new):
-                    ends[now.numbers[k]], goes_on[k] = (new, reason), False
+            befores, afters = now.only(asked).each(), after.only(asked).each()
+            for k, before, place in zip(asked, befores, afters, strict=True):
+                if reason := reason_to_stop(self.runs[now.numbers[k]], before, place):
+                    ends[now.numbers[k]], goes_on[k] = (place, reason), False
             now = after if goes_on.all() else after.only(goes_on)
         for r, place in zip(now.numbers, now.each(), strict=True):
             ends[r] = place, None
         return ends
 
     def _descend(self, now: Places) -> tuple[Places, Array, Array]:
-        """A pass of gradient descent. Also tells which runs met nothing unusual, and which may end."""
+        """A pass of gradient descent. Also which runs met nothing unusual, and which may end."""
         run, order, done = self.first, self.first.order, int(now.steps[0])
         test = next_test(run, done)
         stop = min((done // order.steps_per_pass + 1) * order.steps_per_pass, test)
@@ -118,63 +120,54 @@ class Group:
         if taken := self._by_kernel(now, done, rows, rates):
             w, b = taken.w, taken.b
         else:
-            (pull, X, y, lam, rows), w = self._for_loop(now, rows), now.w.copy()
-            steps = order.steps(done, rows, rates, run.bias_cap)
-            if order.is_one_row:
-                descent = loop.stochastic(pull, X, y, w, now.b, lam, steps)
-            else:  # with each run's pulls together in memory, they sum just as they do alone
-                descent = loop.batch(
-                    lambda s, y: np.asfortranarray(pull(s, y)), X, y, w, now.b, lam, steps
-                )
-            for _, _, b in descent:
-                pass
+            pull, X, y, lam, rows = self._for_loop(now, rows)
+            w, steps = now.w.copy(), order.steps(done, rows, rates, run.bias_cap)
+            descent = loop.stochastic if order.is_one_row else loop.batch
+            pull = pull if order.is_one_row else by_run(pull)
+            _, _, b = deque(descent(pull, X, y, w, now.b, lam, steps), maxlen=1).pop()
             w = X.weights(w)
         after = now._replace(w=w, b=np.asarray(b), steps=now.steps + stop - done)
         return after, everyone, everyone & (stop == test)
 
     def _correct_mistakes(self, now: Places, watch: Watch | None) -> tuple[Places, Array, Array]:
-        """The same for perceptrons. Theirs is `loop.stochastic`, since right rows do not pull."""
-        run, order, seen = self.first, self.first.order, int(now.visits[0])
-        stop = min(seen + order.n, run.budget.visits)
+        """The same for perceptrons, whose pass is `loop.stochastic`: right rows do not pull."""
+        run, seen = self.first, int(now.visits[0])
+        stop = min(seen + run.order.n, run.budget.visits)
         rows, allowed = self._rows(now, seen, stop), next_test(run, 0) - now.steps
         rates = np.full(len(rows), run.schedule(1))
         taken = self._by_kernel(now, int(now.steps.sum()), rows, rates)
-        if not taken:
-            (pull, X, y, lam, rows), w, left = (
-                self._for_loop(now, rows),
-                now.w.copy(),
-                allowed.copy(),
-            )
-            scores, pulls = np.zeros((2, len(rows), len(w)))
-            steps = order.steps(0, rows, rates, run.bias_cap)
-            visits = loop.stochastic(
-                lambda s, y: pull(s, y) * (left > 0), X, y, w, now.b, lam, steps
-            )
-            for t, (scores[t], pulls[t], b) in enumerate(visits):
-                moved = pulls[t] != 0
-                left -= moved
-                if watch and moved.any():
-                    watch(now.numbers[moved], w[moved], np.asarray(b)[moved])
-            taken = Taken(scores, pulls, w, b)
+        taken = taken or self._visit(now, rows, rates, allowed.copy(), watch)
 
-        updates, b = np.count_nonzero(taken.pulls, axis=0), np.asarray(taken.b)
-        is_spent = now.steps + updates == run.budget.steps
+        w, b, updates = taken.w, np.asarray(taken.b), np.count_nonzero(taken.pulls, axis=0)
+        is_spent = (updates == allowed) & (now.steps + updates == run.budget.steps)
+        may_end = (updates == 0) | is_spent | (stop == run.budget.visits)
         ties = max((each.ties for each in self.distinct if each.ties), key=lambda ties: ties.in_s)
         is_usual = ((updates < allowed) | is_spent) & ~ties.in_doubt(taken.scores).any(axis=0)
-        may_end = (updates == 0) | is_spent | (stop == run.budget.visits)
-        separated = np.zeros(len(b), bool)
-        asked = np.flatnonzero(may_end)
-        for which in [asked] if len(self.distinct) == 1 else asked[:, None]:
-            problem = self.runs[now.numbers[which[0]]].problem if len(which) else run.problem
-            s = problem.scores(taken.w[which], b[which])
-            separated[which] = ~problem.weighted(problem.rule.pull(s, problem.y[:, None])).any(
-                axis=0
-            )
+
+        separated = np.zeros(len(w), bool)
+        for own, members in groupby(np.flatnonzero(may_end), lambda k: self.runs[now.numbers[k]]):
+            which, problem = list(members), own.problem
+            s = problem.scores(w[which], b[which])
+            pulls = problem.weighted(problem.rule.pull(s, problem.y[:, None]))
+            separated[which] = ~pulls.any(axis=0)
             is_usual[which] &= ~ties.in_doubt(s).any(axis=0)
-        after = Places(
-            taken.w, b, now.steps + updates, now.visits + stop - seen, separated, now.numbers
-        )
+        after = Places(w, b, now.steps + updates, now.visits + stop - seen, separated, now.numbers)
         return after, is_usual, may_end
+
+    def _visit(
+        self, now: Places, rows: Array, rates: Array, left: Array, watch: Watch | None
+    ) -> Taken:
+        """`left` counts down the updates that each perceptron may still make."""
+        pull, X, y, lam, rows = self._for_loop(now, rows)
+        w, steps = now.w.copy(), self.first.order.steps(0, rows, rates, self.first.bias_cap)
+        visits = loop.stochastic(lambda s, y: pull(s, y) * (left > 0), X, y, w, now.b, lam, steps)
+        scores, pulls = np.zeros((2, len(rows), len(w)))
+        for t, (s, p, b) in enumerate(visits):
+            scores[t], pulls[t], moved = s, p, p != 0
+            left -= moved
+            if watch and moved.any():
+                watch(now.numbers[moved], w[moved], np.asarray(b)[moved])
+        return Taken(scores, pulls, w, b)
 
     def _rows(self, now: Places, start: int, stop: int) -> Array:
         """The rows of these visits: one column for each run, unless they all have the same."""
