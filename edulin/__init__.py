@@ -32,7 +32,7 @@ from edulin.trainers import (
     train_svm,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ConvergenceWarning",
     "Model",

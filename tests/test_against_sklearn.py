@@ -90,6 +90,7 @@ def raw(name):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["breast_cancer", "wine", "iris", "digits", "collinear"])
 @pytest.mark.parametrize("lam", [None, 0.01])
 def test_picked_classifiers_score_like_the_exact_ones(name, lam):
@@ -107,6 +108,7 @@ def test_picked_classifiers_score_like_the_exact_ones(name, lam):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["diabetes", "wine", "digits", "collinear"])
 @pytest.mark.parametrize("options", [{}, {"lam": 1}, {"fit_intercept": False}])
 def test_picked_regressions_score_like_the_exact_one(name, options):
@@ -152,6 +154,7 @@ def test_check_estimator(estimator):
     assert sum(result["status"] == "passed" for result in results) > 45
 
 
+@pytest.mark.slow
 def test_grid_search():
     X, y = datasets.load_iris(return_X_y=True)
     search = GridSearchCV(

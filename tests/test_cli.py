@@ -33,6 +33,7 @@ def test_demo(run):
     assert delta == pytest.approx(exact, rel=0.1)
 
 
+@pytest.mark.slow
 def test_demo_figures(run):
     pytest.importorskip("matplotlib")
     assert run("demo --out a/b")[0] == 0

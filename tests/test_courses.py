@@ -164,6 +164,7 @@ def test_two_unsegmented_topics(course):
     ).all()
 
 
+@pytest.mark.slow
 def test_eighteen_topics(course):
     pytest.importorskip("scipy")
     (texts, y), bag = text.load_topics(course / "news_nlpcc2017/test.word"), text.BagOfWords()

@@ -50,6 +50,7 @@ def test_the_weight_of_a_column_of_ones_is_not_penalised():
     assert_allclose(edulin.solve_regression(X, y, lam=1, fit_intercept=False).w, [23, 28], atol=0.3)
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("fit", PENALISED)
 @pytest.mark.parametrize("column", [0, 2, 3])
@@ -101,6 +102,7 @@ def test_pegasos_with_a_small_lam_goes_on(seed):
     assert trace.score(X, y) > exact.score(X, y) - 0.02
 
 
+@pytest.mark.slow
 def test_pegasos_that_cannot_get_near_says_so():
     X, y = noisy()
     with pytest.warns(ConvergenceWarning, match="Pegasos.*1,000,000 steps.*standardize=True"):
@@ -108,6 +110,7 @@ def test_pegasos_that_cannot_get_near_says_so():
     assert edulin.train_svm(X * [1, 1, 50], y, 0.001, standardize=True, seed=0).converged
 
 
+@pytest.mark.slow
 def test_a_test_with_no_budget_runs_until_it_is_met():
     X, y = edulin.datasets.separable(100, seed=0)
     trace = edulin.train_logistic_sgd(X, y, 0.01, order="shuffle", tol=0.01, seed=0)

@@ -73,6 +73,7 @@ def test_docstrings(name):
     assert results.attempted and not results.failed
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")  # Jupyter's own; the notebook's would be in its outputs
 def test_notebook(monkeypatch):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
@@ -85,19 +86,22 @@ def test_notebook(monkeypatch):
     assert "ConvergenceWarning" not in str(cells.values())
 
 
-def test_imports_have_no_cycle():
+def test_imports_point_one_way_as_the_architecture_says():
     graph = {name: set() for name in MODULES if name != "edulin"}
     for name, imported in graph.items():
         for node in ast.walk(ast.parse(MODULES[name].read_bytes())):
             if isinstance(node, ast.ImportFrom):
                 parts = {f"{node.module}.{alias.name}" for alias in node.names} & graph.keys()
                 imported |= parts or {node.module} & graph.keys()
-    order = list(TopologicalSorter(graph).static_order())  # raises on a cycle
-    assert order.index("edulin.rules") < order.index("edulin.trainers")
-    knows_of_many_runs = {
-        name for name in graph if any("experiments" in part for part in graph[name])
-    }
-    assert not any(
-        name.startswith(("edulin.train", "edulin.trace", "edulin.kernels"))
-        for name in knows_of_many_runs
+    TopologicalSorter(graph).prepare()  # raises on a cycle
+
+    listing = re.search(
+        r"```text\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.S
     )
+    lines = [line.split("   ")[0].split(", ") for line in listing[1].splitlines()]
+    depth = {folder: k for k, line in enumerate([["__main__"], *lines]) for folder in line}
+    for name, imported in graph.items():
+        own = name.split(".")[1]
+        for other in (each for each in imported if each.split(".")[1] != own):
+            assert depth[other.split(".")[1]] > depth[own], f"{name} imports {other}"
+            assert other != "edulin.training.run", f"{name} reaches into a run"

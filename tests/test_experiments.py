@@ -28,6 +28,7 @@ def assert_like_single_calls(runs, trainer, data):
         assert_allclose(pockets.w[i], single.pocket().w, rtol=1e-7, atol=1e-9)
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("trainer", TRAINERS)
 @given(st.data())
@@ -56,6 +57,7 @@ def test_each_run_is_the_single_call(trainer, data):
     assert_like_single_calls(runs, trainer, lambda i: (Xs[i * stack_X], ys[i * stack_y]))
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("trainer", TRAINERS)
 @pytest.mark.parametrize("sparse", [False, True])

@@ -42,6 +42,7 @@ def both_ways(monkeypatch):
     return both_ways
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_sparse", [False, True])
 @pytest.mark.parametrize(
     ("trainer", "options"),
@@ -90,6 +91,7 @@ def test_divergence_ends_at_the_same_step(both_ways):
     assert both_ways(train)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it cannot send Ctrl-C to one process")
 def test_the_bar_moves_and_ctrl_c_stops_a_compiled_run():
     pytest.importorskip("numba")

@@ -42,6 +42,7 @@ def test_a_map_is_the_same_as_mapping_by_hand(fit):
         assert model.pocket().score(*new) == by_hand.pocket().score(squares(new[0]), new[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("features", [Polynomial(2), chain(Standardize(), Kernel())])
 def test_experiments_take_a_map(features):
     X, y = RINGS

@@ -164,6 +164,7 @@ def test_one_long_label_does_not_widen_the_rest(save, load):
     assert peak < 10e6  # padded, the labels alone would take 120 MB
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before", [PIECE - 1, PIECE, 2 * PIECE + 1])
 @pytest.mark.parametrize(
     "cell", ["inf", "1_0", "true5", "-true", "1;2", "1 2", "1.2.3", "1#", '"1\n2"', "２"]

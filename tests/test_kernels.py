@@ -155,6 +155,7 @@ def steps_in_the_loops(monkeypatch):
     return steps
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("trainer", METHODS)
 @pytest.mark.parametrize("lr", [None, 0.002])
@@ -167,6 +168,7 @@ def test_the_loops_take_every_step_of_homework_and_its_past(steps_in_the_loops, 
     assert len(steps_in_the_loops) == trace.steps - 1  # the last weights are known
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize(
     ("trainer", "options"),
@@ -187,6 +189,7 @@ def test_a_long_run_by_blocks_is_the_loops(monkeypatch, steps_in_the_loops, trai
     assert_same((long.weights, long.biases), (plain.weights, plain.biases))
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize(("decimals", "lr"), [(1, 0.1), (9, 1)])
 @pytest.mark.parametrize("budget", [{"epochs": 10}, {"max_iter": 150}])
@@ -223,6 +226,7 @@ PATHS = {
 }
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("trainer", METHODS)
 @pytest.mark.parametrize("sparse", [False, True])

@@ -23,6 +23,7 @@ def with_a_code(A, rng):
     return np.c_[np.where(A[:, 0] > 1.5, 9999, A[:, 0]), A[:, 1:]], A * np.r_[3, [1] * 249]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trainer", CLASSIFIERS)
 def test_a_code_does_not_hide_its_column(monkeypatch, trainer):
     monkeypatch.setattr(hard, "COLUMNS", {"code": with_a_code})
@@ -30,6 +31,7 @@ def test_a_code_does_not_hide_its_column(monkeypatch, trainer):
     assert trainer(X, y, seed=0).score(*test) > hard.best_score(X, y, *test) - 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(48, 56))
 def test_wide_awkward_data(seed):
     X, y, *test = hard.problem(seed, shape=(6000, 250))
@@ -118,6 +120,7 @@ def test_a_hopeless_perceptron_keeps_a_small_budget():
         assert edulin.train_perceptron(X, y).steps == 10_000
 
 
+@pytest.mark.slow
 @may_fail
 def test_a_hopeless_perceptron_gets_some_updates_for_each_weight(csr):
     X, y = noisy(20_000, 3)
@@ -127,6 +130,7 @@ def test_a_hopeless_perceptron_gets_some_updates_for_each_weight(csr):
     assert edulin.train_perceptron(with_unused_words, y, seed=0).steps == 25_000
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("columns", [30, 200])
 def test_a_perceptron_that_has_hope_goes_on_as_if_it_had_never_asked(columns):

@@ -150,6 +150,13 @@ def test_experiments(trainer):
     assert_allclose(rates.loss(X, y), [trace.losses[-1] for trace in rates])
 
 
+@pytest.mark.slow
+@may_fail
+def test_the_pockets_of_many_multiclass_perceptrons():
+    runs = edulin.repeat(train_multiclass_perceptron, *overlapping(), 60, max_iter=20, seed=0)
+    assert_array_equal(runs.pocket().w, [trace.pocket().w for trace in runs])
+
+
 @pytest.mark.parametrize("trainer", TRAINERS[:2])
 @pytest.mark.parametrize("lam", [None, 0.01])
 @pytest.mark.parametrize("form", ["uneven", "sparse"])

@@ -24,12 +24,14 @@ def assert_near_the_best(trainers, X, y, X_test, y_test):
         assert trace.converged and trace.loss(X, y) < trace.at(0).loss(X, y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5000, 5024))
 def test_awkward_data(seed):
     assert_near_the_best(CLASSIFIERS, *hard.problem(seed))
     assert_near_the_best(REGRESSIONS, *hard.problem(seed, classes=False))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5000, 5008))
 def test_awkward_sparse_data(csr, monkeypatch, seed):
     monkeypatch.setattr(
@@ -39,6 +41,7 @@ def test_awkward_sparse_data(csr, monkeypatch, seed):
     assert_near_the_best(REGRESSIONS, *hard.with_categories(seed, False, kinds=60, n=3000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lam", [None, 1e-3])
 @pytest.mark.parametrize(("cities", "huge"), [(300, False), (600, False), (600, True)])
 def test_one_hot_cities_beside_a_year(csr, cities, huge, lam):
@@ -79,6 +82,7 @@ def test_data_too_large_to_whiten(monkeypatch, trainer):
     assert trainer(X, y).score(X, y) > 0.98
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("d", [99, 100])
 def test_no_cliff_with_an_outlier(d):
     X = np.random.default_rng(0).normal(size=(2000, d))
@@ -182,6 +186,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("change", CHANGES)
 @given(

@@ -116,6 +116,7 @@ def test_news_are_classified_from_a_saved_model(run, csr):
     assert rows_of(run("predict news.json new.txt")[1])[1:] == [["科技"], ["文化"]]
 
 
+@pytest.mark.slow
 def test_many_short_reviews_are_healthy_and_silent(run, csr):
     rng = np.random.default_rng(0)
     with open("reviews.csv", "w") as file:

@@ -129,6 +129,7 @@ def test_lr_does_not_change_the_perceptrons_mistakes(n, d, seed, lr):
     assert_allclose(other.w / lr, one.w, atol=1e-9)
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize("ties", ["mistake", "positive", "negative"])
 @given(

@@ -144,6 +144,7 @@ def test_default_budgets():
     assert train_perceptron(*edulin.datasets.separable(1200, seed=0)).settings["max_iter"] == 12_000
 
 
+@pytest.mark.slow
 def test_the_default_perceptron_gives_up_after_ten_million_visits():
     x = np.append(np.full(4000, 9.0), [0, 0])
     labels = np.append(np.ones(4001), -1)
@@ -240,6 +241,7 @@ Step 3
         train_perceptron(*LH, order="cyclic").explain(0)
 
 
+@pytest.mark.slow
 def test_printing_a_long_trace_reads_only_what_it_shows():
     seen = []
 

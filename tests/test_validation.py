@@ -40,6 +40,7 @@ def test_it_is_scikit_learns():
         assert_allclose(ours.model.w, solver(X, y, **ours.best).w)
 
 
+@pytest.mark.slow
 @may_fail
 @pytest.mark.parametrize(
     ("trainer", "grid"),
@@ -236,6 +237,7 @@ def test_row_weights_follow_their_rows(pd):
     assert result.errors[0, 0] == pytest.approx(2 * model.loss(X[:27], y[:27]))
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_folds_or_settings():
     X, y = noisy(400)
 
