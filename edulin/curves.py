@@ -74,7 +74,8 @@ def mean_weights(history: History) -> Weights:
         sums = [((w / steps).sum(axis=0), (b / steps).sum(axis=0)) for w, b in stacks]
         return np.sum([w for w, _ in sums], axis=0), np.sum([b for _, b in sums], axis=0)
 
-    # A step's move stays in the weights for all the visits from its own on, shrinking as it goes.
+    # The mean is the start times its share, plus Σ lr·pull·x times that step's share. A step's
+    # share is the part of all the visits that come from its own on, less what the penalty shrinks.
     visits, total = history.visits()
     has_all_its_visits = history.options.epochs is not None or history.order.given is not None
     if history.stop_reason == "separated" and has_all_its_visits:  # no later visit moves them

@@ -18,6 +18,7 @@ from edulin.options.settings import Settings
 from edulin.problem import Problem
 
 KEPT = 2**21  # numbers: past weights that fit in these are kept once they have been read
+IN_A_STACK = 2**18  # numbers
 
 
 class Unscored(Rows):
@@ -92,6 +93,7 @@ class History:
     budget: Budget
     log: Log | WeightList
     stop_reason: str  # "separated", "tolerance", "target_loss", "budget" or "diverged"
+    _kept: tuple[Array, Array] | None = None
 
     @property
     def steps(self) -> int:
@@ -119,19 +121,25 @@ class History:
 
         They come in stacks of a modest size, each with a first axis for its steps.
         """
-        w, b = self.log.end
-        earlier = steps[steps < self.steps]
-        if len(earlier):
-            kept = vars(self).get("_kept", (w[:0], w[:0]))
-            reach = min(2 * int(earlier[-1]) + 1, self.steps)  # so that reading in turn is linear
-            if earlier[-1] >= len(kept[0]) and reach * (w.size + 1) <= KEPT:
-                kept = vars(self)["_kept"] = next(self._stacks(np.arange(reach), reach))
-            if earlier[-1] < len(kept[0]):
-                yield kept[0][earlier], kept[1][earlier]
-            else:
-                yield from self._stacks(earlier, 2**18 // (w.size + 1))
+        (w, b), earlier = self.log.end, steps[steps < self.steps]
+        if len(earlier) and (kept := self._kept_through(int(earlier[-1]))):
+            yield kept[0][earlier], kept[1][earlier]
+        elif len(earlier):
+            yield from self._stacks(earlier, IN_A_STACK // (w.size + 1))
         if len(earlier) < len(steps):
             yield np.array([w]), np.array([b], float)
+
+    def _kept_through(self, step: int) -> tuple[Array, Array] | None:
+        """w and b after every step up to this one and beyond, or None if they are too many.
+
+        It reads twice as far as it must, so that reading the steps in turn takes linear time.
+        """
+        if self._kept is None or len(self._kept[0]) <= step:
+            count = min(2 * step + 1, self.steps)
+            if count * (self.log.end[0].size + 1) > KEPT:
+                return None
+            vars(self)["_kept"] = next(self._stacks(np.arange(count), count))
+        return self._kept
 
     def weights_after(self, step: int) -> Weights:
         w, b = next(self.past(np.array([step])))

@@ -41,6 +41,13 @@ def test_a_column_that_is_barely_more_than_constant_spoils_no_other(spread):
     assert edulin.solve_regression(np.c_[X, barely], y).score(np.c_[X, barely], y) > expected - 0.01
 
 
+@pytest.mark.parametrize("trainer", METHODS)
+@may_fail
+def test_rows_of_zeros_and_no_bias_leave_nothing_to_learn(trainer):
+    trace = trainer([[0.0], [0.0]], [1, -1], fit_intercept=False, max_iter=5, seed=0)
+    assert (trace.w.tolist(), trace.b) == ([0], 0)
+
+
 def test_the_weight_of_a_column_of_ones_is_not_penalised():
     X, y = [[1, 1], [1, 2], [1, 3]], [101, 102, 103]
     model = edulin.solve_regression(X, y, lam=1)

@@ -206,6 +206,17 @@ def test_perceptrons_against_the_rest_are_one_run(csr, steps_in_the_loops, decim
     assert_same((model.w, model.b), zip(*((trace.w, trace.b) for trace in alone), strict=True))
 
 
+@may_fail
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_kernel_takes_no_small_score_for_a_tie(request, sparse):
+    X, y = np.tile([1.00001, 1.0], (2000, 1)), np.ones(2000)
+    X[:2], y[1] = [[1, -1], [-5000, 0]], -1
+    X = request.getfixturevalue("csr")(X) if sparse else X
+    options = {"order": "cyclic", "epochs": 10, "fit_intercept": False}
+    runs = edulin.repeat(edulin.train_perceptron, X, y, 48, **options)
+    assert runs.steps.tolist() == [1] * 48 and runs.w[0].tolist() == [1, -1]
+
+
 def test_past_weights_do_not_call_lr_again():
     traces = [
         edulin.train_regression_sgd(*noisy(), lambda t: c / t, max_iter=20, seed=0)  # noqa: B023

@@ -59,9 +59,7 @@ class Scaling:
             return w, b
         first = np.zeros((*w.shape[:-1], self.axes.shape[1]))
         if w[..., self.mixed].any():
-            sizes = abs(self.axes).max(
-                axis=1, initial=1e-300
-            )  # to solve with equations of one size
+            sizes = abs(self.axes).max(axis=1, initial=1e-300)  # to even out the equations
             system = self.axes / sizes[:, None], (w[..., self.mixed] / sizes).T
             first = np.linalg.lstsq(*system, rcond=None)[0].T
         return np.concatenate([first, w[..., ~self.mixed]], axis=-1), b

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edulin.data.arrays import Array, Matrix, Numbers, is_sparse, slices, squared_lengths
+from edulin.data.arrays import Array, Matrix, Numbers
 from edulin.data.rows import ALL, Rows, Which
 
 ROUNDING = 1e-12  # relative to the terms that were added up
@@ -29,17 +29,13 @@ def exact_class_scores(X: Matrix, w: Array, b: Numbers) -> Array:
     return np.where(highest - s <= error, highest, s)
 
 
-def plain_ties(X: Matrix, lr: float) -> float:
-    """A size under which any of a perceptron's scores is 0 on paper, or 0 if there is no such size.
+def smallest_score(X: Matrix, lr: float) -> float:
+    """On sparse X, a perceptron's score under this is 0 on paper, whatever its row.
 
-    It is the rounding in lr·‖x‖², provided that X has no values so small as to give such scores.
+    It is the rounding in the least that one update can add to a score.
     """
-    longest = squared_lengths(X).max() + 1
-    values = X.data if is_sparse(X) else X.ravel(order="K")
-    for part in slices(len(values), 2**16):
-        if np.any(values[part][values[part] ** 2 < 10_000 * ROUNDING * longest]):
-            return 0.0
-    return float(f"{ROUNDING * lr * longest:.0e}") if longest < 1e8 else 0.0
+    least = abs(X.data[X.data != 0]).min(initial=1.0)
+    return float(f"{ROUNDING * lr * least**2:.0e}")
 
 
 def pull_with_ties(pull: Callable[[Array, Array], Array], zero: float, s: Array, y: Array) -> Array:

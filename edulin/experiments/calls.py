@@ -183,7 +183,8 @@ def takes(trainer: Trainer, option: str) -> bool:
 def method_of(trainer: Trainer, options: Mapping[str, Any]) -> tuple[Method | None, dict[str, Any]]:
     """The method behind one of edulin's functions, also within a `partial`, and its options."""
     options = dict(options)
-    if isinstance(trainer, partial) and len(trainer.args) == (trainer.func is train_rule):
+    fixed_arguments = 1 if getattr(trainer, "func", None) is train_rule else 0  # the rule
+    if isinstance(trainer, partial) and len(trainer.args) == fixed_arguments:
         options = {**dict(zip(["rule"], trainer.args, strict=False)), **trainer.keywords, **options}
         trainer = trainer.func
     if trainer is train_rule:
@@ -282,9 +283,8 @@ class Troubles:
 
     def __init__(self) -> None:
         self.count, self.kinds = 0, Counter[str]()
-        self.first: tuple[tuple[int, ...], str, str] | None = (
-            None  # its place in the order, its name and why
-        )
+        # Of the first that failed: its place in the order, its name and why.
+        self.first: tuple[tuple[int, ...], str, str] | None = None
 
     def note(self, result: Result, place: tuple[int, ...], name: Callable[..., str]) -> None:
         self.count += 1

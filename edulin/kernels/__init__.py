@@ -17,7 +17,7 @@ import numpy as np
 
 from edulin import rules
 from edulin.data.arrays import Array, Numbers, is_sparse
-from edulin.data.ties import plain_ties
+from edulin.data.ties import smallest_score
 from edulin.kernels import block
 from edulin.options.budgets import Budget
 from edulin.options.orders import Order
@@ -53,13 +53,11 @@ def for_long_run(
     # The perceptron's loop scores many rows at once already. A block beats it only for many runs.
     suits_block = block.suits(problem) and (problem.y.ndim > 1 or not on_mistakes)
 
-    @cache
-    def zero() -> float:
-        """A kernel cannot stop to work out a score near a tie. But most ties are plain to see."""
-        if not on_mistakes:
-            return 0.0
+    # A kernel cannot stop to look into a score near a tie. Texts have many, but they are plain.
+    zero = 0.0
+    if on_mistakes and is_sparse(problem.X):
         weights = problem.weighted(np.ones(order.n))
-        return plain_ties(problem.X, settings.schedule(1) * weights[weights > 0].min())
+        zero = smallest_score(problem.X, settings.schedule(1) * weights[weights > 0].min())
 
     def take(
         done: int, rows: Array, rates: Array, bias_cap: float, w: Array, b: Numbers
@@ -77,9 +75,9 @@ def for_long_run(
             return None
         else:
             steps = block.steps
-        taken = Taken(*steps(problem, rows, rates, np.minimum(rates, bias_cap), w, b, zero()))
-        if zero():
-            taken.scores[abs(taken.scores) <= zero()] = 0
+        taken = Taken(*steps(problem, rows, rates, np.minimum(rates, bias_cap), w, b, zero))
+        if zero:
+            taken.scores[abs(taken.scores) <= zero] = 0
         return taken
 
     return take

@@ -21,7 +21,7 @@ class Budget(NamedTuple):
     patience: int = ENDLESS  # after this many updates, it asks whether a line separates the data
 
 
-def budget_of(settings: Settings, order: Order, weights: int) -> Budget:
+def budget_of(settings: Settings, order: Order, weight_count: int) -> Budget:
     per_pass, epochs = order.steps_per_pass, settings.epochs
     recordable = min(MOST_STEPS, MOST_VISITS // (1 if order.uses_all_rows else order.batch_size))
     limits = [] if settings.max_iter is None else [settings.max_iter]
@@ -43,15 +43,19 @@ def budget_of(settings: Settings, order: Order, weights: int) -> Budget:
 
     usual = settings.method.default_steps
     if settings.steps_on_mistakes:
-        visits = max(10**7, 1000 * order.n)  # two rows that contradict can cost a pass per update
         return Budget(
-            "default", max(usual, 10 * order.n), recordable, visits, max(usual, 10 * weights)
+            "default",
+            max(usual, 10 * order.n),
+            recordable,
+            visits=max(10**7, 1000 * order.n),  # two rows that contradict cost a pass per update
+            patience=max(usual, 10 * weight_count),
         )
     if not (settings.has_test or settings.lr is None or settings.schedule.first_round):
         return Budget("default", max(usual, per_pass), recordable)
-    steps = min(max(1_000_000, 100 * per_pass), 100_000 * per_pass, MOST_VISITS // order.batch_size)
-    steps = min(max(steps, 1000, per_pass), recordable)
-    return Budget("test" if settings.has_test else "optimum", steps, recordable)
+    limit = max(1_000_000, 100 * per_pass)
+    limit = min(limit, 100_000 * per_pass, MOST_VISITS // order.batch_size)
+    limit = max(limit, 1000, per_pass)
+    return Budget("test" if settings.has_test else "optimum", min(limit, recordable), recordable)
 
 
 def too_long(steps: int, why: str = "") -> ValueError:

@@ -122,7 +122,7 @@ def well_conditioned(
 
 def _is_well_conditioned(H: Array) -> bool:
     lengths = np.sqrt(H.diagonal())
-    if not lengths.all():
+    if not (len(H) and lengths.all()):
         return False
     eigenvalues = np.linalg.eigvalsh(H / lengths / lengths[:, None])
     return bool(eigenvalues[0] > 1e-6 * eigenvalues[-1])

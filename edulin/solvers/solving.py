@@ -149,10 +149,8 @@ def descend_exactly(settings: Settings, data: Data) -> Solution:
         descent = descent_for(primal.problem, (primal.weights(start[0]), start[1]))
     else:
         descent = descent_for(problem, start)
-    back, most = (
-        descent.scaling.back,
-        MOST_STEPS if settings.max_iter is None else settings.max_iter,
-    )
+    back = descent.scaling.back
+    most = MOST_STEPS if settings.max_iter is None else settings.max_iter
     weights, rates, reason = [back(*descent.start)], list[float](), "tolerance"
     try:
         for step in _steps(descent, PRECISION):
@@ -162,7 +160,7 @@ def descend_exactly(settings: Settings, data: Data) -> Solution:
             if settings.max_iter is None and not (problem.is_penalised or problem.l1):
                 _require_a_minimum(descent.problem, step)
             (old_w, old_b), (w, b) = weights[-1], back(step.w, step.b)
-            if len(rates) * w.size > MOST_LISTED and not primal:
+            if len(rates) * w.size > MOST_LISTED and not primal:  # the dual form needs them all
                 del weights[1:]
             weights.append((w, b))
             rates.append(step.rate)

@@ -13,7 +13,7 @@ from edulin.data.inputs import Data
 from edulin.data.rows import ALL
 from edulin.extras import progress_bar
 from edulin.history import Log
-from edulin.kernels import Kernel
+from edulin.kernels import Kernel, Taken
 from edulin.options.budgets import ENDLESS
 from edulin.options.settings import Settings
 from edulin.trace import Trace
@@ -119,39 +119,40 @@ def correct_mistakes(
         rows = order.rows(seen, stop, run.seed)
 
     pull, X, y, _ = run.problem.for_loop()
-    taken = None
-    if kernel:  # it takes a step at every visit, and the pull is 0 where there is no mistake
-        rates = np.full(len(rows), run.schedule(1))
-        taken = kernel(now.steps, rows, rates, run.bias_cap, now.w, now.b)
-    if (
-        taken
-        and np.count_nonzero(taken.pulls) <= most
-        and not run.ties.in_doubt(taken.scores).any()
-    ):
-        at = np.flatnonzero(taken.pulls != 0)
-        rates, pulls, w, b = rates[at], taken.pulls[at], taken.w, taken.b
+    if kernel and (taken := updates_by_kernel(run, kernel, now, rows, most)):
+        mistakes = np.flatnonzero(taken.pulls != 0)
+        rates, pulls = np.full(len(mistakes), run.schedule(1)), taken.pulls[mistakes]
+        w, b = taken.w, taken.b
     else:
-        w, lrs = now.w.copy(), map(run.schedule, count(now.steps + 1))
-        both_rates = ((lr, min(lr, run.bias_cap)) for lr in lrs)
-        updates = list(
-            islice(loop.perceptron(pull, X, y, w, now.b, rows, both_rates, run.ties), most)
-        )
-        at = np.array([visit for visit, _, _, _ in updates], np.intp)
+        w = now.w.copy()
+        lrs = ((lr, min(lr, run.bias_cap)) for lr in map(run.schedule, count(now.steps + 1)))
+        updates = list(islice(loop.perceptron(pull, X, y, w, now.b, rows, lrs, run.ties), most))
+        mistakes = np.array([visit for visit, _, _, _ in updates], np.intp)
         rates = np.array([lr for _, lr, _, _ in updates])
         pulls = np.array([p for _, _, p, _ in updates])
         b = updates[-1][3] if updates else now.b
 
-    until_last = int(at[-1]) + 1 if len(at) else 0
-    visited = until_last if len(at) == most else len(rows)
-    steps, visits = now.steps + len(at), seen + visited
-    # Look at every row only after a pass with no mistake, or where the run may end.
-    separated = (
-        visited - until_last >= order.n
-        or steps == next_test(run, now.steps)
-        or visits == run.budget.visits
-    ) and not pull(run.ties.scores(X, ALL, w, b), y).any()
-    stretch = Stretch(rates, rows[at], pulls, seen + at.astype(np.int64))
+    until_last_mistake = int(mistakes[-1]) + 1 if len(mistakes) else 0
+    visited = until_last_mistake if len(mistakes) == most else len(rows)
+    steps, visits = now.steps + len(mistakes), seen + visited
+    had_a_clean_pass = visited - until_last_mistake >= order.n
+    may_end = had_a_clean_pass or steps == next_test(run, now.steps) or visits == run.budget.visits
+    separated = may_end and not pull(run.ties.scores(X, ALL, w, b), y).any()
+    stretch = Stretch(rates, rows[mistakes], pulls, seen + mistakes.astype(np.int64))
     return stretch, Place(w, b, steps, visits, separated)
+
+
+def updates_by_kernel(run: Run, kernel: Kernel, now: Place, rows: Array, most: int) -> Taken | None:
+    """A kernel steps at every visit, with a pull of 0 where there is no mistake.
+
+    Its steps are thrown away if they go over the budget, or if a score came near a tie.
+    """
+    assert run.ties
+    rates = np.full(len(rows), run.schedule(1))
+    taken = kernel(now.steps, rows, rates, run.bias_cap, now.w, now.b)
+    if not taken or np.count_nonzero(taken.pulls) > most or run.ties.in_doubt(taken.scores).any():
+        return None
+    return taken
 
 
 def is_finite(run: Run, place: Place) -> bool:

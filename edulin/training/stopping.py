@@ -14,9 +14,10 @@ def next_test(run: Run, done: int) -> int:
     budget, step = run.budget, run.budget.steps
     if run.settings.has_test:
         step = (done // run.order.steps_per_pass + 1) * run.order.steps_per_pass
-    elif budget.kind == "optimum":  # rounds end after 1, 3, 7, 15, … times the first
-        first = run.schedule.first_round
-        step = first * (2 ** (done // first + 1).bit_length() - 1)
+    elif budget.kind == "optimum":  # the end of this round. Each is twice as long as the last
+        step = run.schedule.first_round
+        while step <= done:
+            step = 2 * step + run.schedule.first_round
     elif done < budget.patience:
         step = budget.patience
     return min(step, budget.steps)
@@ -27,7 +28,8 @@ def reason_to_stop(run: Run, before: Place, now: Place) -> str | None:
     settings, budget, taken = run.settings, run.budget, now.steps - before.steps
     if now.separated:
         return "separated"
-    if settings.steps_on_mistakes and taken and now.steps == budget.patience < budget.steps:
+    is_out_of_patience = taken and now.steps == budget.patience and now.steps < budget.steps
+    if settings.steps_on_mistakes and is_out_of_patience:
         if budget.kind == "default" and is_hopeless(run.problem):
             return "budget"
         if budget.kind == "given" and separable_if_quick(run.problem) is False:

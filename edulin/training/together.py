@@ -19,7 +19,7 @@ from edulin.data.arrays import Array, Numbers, is_sparse
 from edulin.data.rows import Rows
 from edulin.kernels import Taken, block
 from edulin.kernels.lockstep import RowsOfRuns, by_run
-from edulin.options.schedules import Falling, Searched
+from edulin.options.schedules import Falling
 from edulin.problem import Problem
 from edulin.training.run import Place, Run
 from edulin.training.stopping import next_test, reason_to_stop
@@ -56,36 +56,37 @@ class Group:
         shares_visits = not order.is_random or bool((seeds == seeds[0]).all())
         self.shares_rows = self.shares_X and shares_visits and order.is_one_row
 
-    def fewest(self) -> float:
-        """With fewer runs than this, each is faster alone. Some can never go together."""
-        first, settings, problem = self.first, self.first.settings, self.first.problem
-        planned = kernels.planned_steps(settings, first.order, first.budget)
-        are_alike = all(
-            run.problem.X.shape == problem.X.shape
-            and run.schedule == first.schedule
-            and np.array_equal(run.problem.lam, problem.lam)
-            for run in self.distinct[1:]
-        )
-        if (
-            not are_alike
-            or first.budget.steps == 0
-            or problem.rule.many_classes
-            or isinstance(first.schedule, Searched)
-            or (isinstance(first.schedule, Falling) and not self.shares_X)
-            or (first.ties and (callable(settings.lr) or first.order.name == "first"))
-            or ((is_sparse(problem.X) or problem.is_dual) and not self.shares_rows)
-            or (first.order.is_one_row and kernels.compiler_for(problem, planned))
-        ):
+    def can_go_together(self) -> bool:
+        first, problem, order = self.first, self.first.problem, self.first.order
+        for run in self.distinct[1:]:
+            if run.problem.X.shape != problem.X.shape or run.schedule != first.schedule:
+                return False
+            if not np.array_equal(run.problem.lam, problem.lam):
+                return False
+        if problem.rule.many_classes:  # the axis is taken
+            return False
+        if first.search or (isinstance(first.schedule, Falling) and not self.shares_X):
+            return False  # each run has its own rates
+        if first.ties and (callable(first.settings.lr) or order.name == "first"):
+            return False  # a perceptron's next rate or row depends on its own updates
+        return self.shares_rows or not (is_sparse(problem.X) or problem.is_dual)
+
+    def fewest_that_gain(self) -> float:
+        """With fewer runs than this, each is faster alone."""
+        first = self.first
+        planned = kernels.planned_steps(first.settings, first.order, first.budget)
+        is_compiled = first.order.is_one_row and kernels.compiler_for(first.problem, planned)
+        if is_compiled or first.budget.steps == 0:
             return np.inf
-        if first.ties and not is_sparse(problem.X):  # alone, it passes quickly over right rows
+        if first.ties and not is_sparse(first.problem.X):  # it passes quickly over right rows
             return 48
         return 2 if self.shares_rows else 8
 
     def go_together(self, watch: Watch | None = None) -> list[tuple[Place, str | None]]:
         """For each run, its end and the reason; or else where it must go on alone, and None."""
         ends: list[tuple[Place, str | None]] = [(run.start, None) for run in self.runs]
-        fewest, count = self.fewest(), len(self.runs)
-        if count < fewest:
+        fewest, count = self.fewest_that_gain(), len(self.runs)
+        if count < fewest or not self.can_go_together():
             return ends
         w, b = np.array([end.w for end, _ in ends]), np.array([end.b for end, _ in ends], float)
         zeros = np.zeros(count, np.int64)
@@ -96,9 +97,10 @@ class Group:
             else:
                 after, is_usual, may_end = self._descend(now)
             is_usual &= np.maximum(abs(after.w).max(axis=1, initial=0), abs(after.b)) < 1e100
-            for r, place in zip(now.numbers[~is_usual], now.only(~is_usual).each(), strict=True):
+            leaving = now.only(~is_usual)
+            for r, place in zip(leaving.numbers, leaving.each(), strict=True):
                 ends[r] = place, None
-            asked, goes_on = np.flatnonzero(is_usual & may_end), is_usual
+            asked, goes_on = np.flatnonzero(is_usual & may_end), is_usual.copy()
             befores, afters = now.only(asked).each(), after.only(asked).each()
             for k, before, place in zip(asked, befores, afters, strict=True):
                 if reason := reason_to_stop(self.runs[now.numbers[k]], before, place):
