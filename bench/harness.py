@@ -48,7 +48,7 @@ def measure(benchmark, call, seconds=0.6):
     start = time.perf_counter()
     result = call()
     once = time.perf_counter() - start
-    benchmark.pedantic(call, rounds=max(int(seconds / once), 3 if once < 4 else 1))
+    benchmark.pedantic(call, rounds=max(int(seconds / once), 3 if once < 10 else 1))
     return result
 
 

@@ -15,7 +15,7 @@ def sgd(n, steps):
 def fresh(trace):
     """The same run with nothing read yet."""
     return edulin.Trace(
-        *(trace.options, trace.data, trace.scaling, trace.objective),
+        *(trace.options, trace.data, trace.scaling, trace.own_problem),
         *(trace.order, trace.budget, trace.log, trace.stop_reason),
     )
 

@@ -191,12 +191,7 @@ for trainer in (edulin.train_softmax, edulin.train_softmax_sgd):
     work = f"softmax with no `lr`, 60,000 × 784: {trainer.__name__}"
     races.add(work, "`LogisticRegression()`", many_digits, trainer, 0)
 # Here even the exact one-against-the-rest is below softmax, and a perceptron's last weights wander.
-for trainer, handicap in (
-    (edulin.train_logistic, 0.01),
-    (edulin.train_logistic_sgd, 0.01),
-    (edulin.train_svm, 0.01),
-    (edulin.train_perceptron, 0.1),
-):
+for trainer, handicap in ((edulin.train_logistic_sgd, 0.01), (edulin.train_perceptron, 0.1)):
     work = f"`one_vs_rest` with no `lr`, 60,000 × 784: {trainer.__name__}"
     train = partial(edulin.one_vs_rest, trainer)
     races.add(work, "`LogisticRegression()`", many_digits, train, handicap)

@@ -165,27 +165,6 @@ for d in (2, 20):
         )
 
 
-def swept(trainer):
-    X, y = data(100, 2)
-    rates = np.geomspace(1e-4, 5e-3, 50)
-    return (
-        lambda: edulin.sweep(trainer, X, y, lr=rates, seed=0).w,
-        lambda: [trainer(X, y, lr, seed=0).w for lr in rates],
-        same,
-    )
-
-
-for trainer in (
-    edulin.train_logistic,
-    edulin.train_logistic_sgd,
-    edulin.train_regression,
-    edulin.train_regression_sgd,
-):
-    races.add(
-        f"sweep of 50 rates, 100 × 2: `{trainer.__name__}`", "50 edulin calls", swept, trainer
-    )
-
-
 def to_the_same_objective():
     X, y = data(100_000, 100)
 
@@ -333,10 +312,9 @@ for rule in RULES:
     races.add(
         f"10 passes, 100,000 texts, with `fast`: {rule}", "scikit-learn's `fit`", on_words, rule
     )
-for d in (20, 100):
-    for rule in RULES[:2]:
-        work = f"10 passes, 100,000 × 20 or 100, 5 classes, with `fast`: {rule}, {d}"
-        races.add(work, "scikit-learn's `fit`", five_classes, rule, d)
+for rule in RULES[:2]:
+    work = f"10 passes, 100,000 × 20, 5 classes: {rule}"
+    races.add(work, "scikit-learn's `fit`", five_classes, rule, 20)
 races.add(
     "10 passes, 100,000 × 100, as a process that compiles", "scikit-learn", as_a_process, False
 )

@@ -68,7 +68,7 @@ def for_each(stacks: Iterable[Weights], problem: Problem, measure: Measure) -> A
 @np.errstate(all="ignore")
 def mean_weights(history: History) -> Weights:
     """The mean of the weights after each visit, or after each step where a step has many rows."""
-    log, problem, steps = history.log, history.objective, history.steps
+    log, problem, steps = history.log, history.own_problem, history.steps
     if not (isinstance(log, Log) and history.order.is_one_row) or np.ndim(problem.lam):
         stacks = history.past(np.arange(1, steps + 1))
         sums = [((w / steps).sum(axis=0), (b / steps).sum(axis=0)) for w, b in stacks]

@@ -88,7 +88,7 @@ class History:
     options: Settings  # as they were used
     data: Data
     scaling: Scaling  # from the units of X to the coordinates that the run trained in
-    objective: Problem  # what the run descended, in those coordinates
+    own_problem: Problem  # what the run descended, in those coordinates
     order: Order
     budget: Budget
     log: Log | WeightList

@@ -41,7 +41,7 @@ class Trace(layout.Shown, History, Model):
         options: Settings,
         data: Data,
         scaling: Scaling,
-        objective: Problem,
+        problem: Problem,
         order: Order,
         budget: Budget,
         log: Log | WeightList,
@@ -51,13 +51,13 @@ class Trace(layout.Shown, History, Model):
             options=options,
             data=data,
             scaling=scaling,
-            objective=objective,
+            own_problem=problem,
             order=order,
             budget=budget,
             log=log,
             stop_reason=stop_reason,
         )
-        self._keep(*self.in_units_of_X(*log.end), objective.rule, data.schema)
+        self._keep(*self.in_units_of_X(*log.end), problem.rule, data.schema)
 
     def ending_at(self, w: Array, b: Numbers) -> "Trace":
         """The same run, with the last digits that it got beside other runs."""
@@ -127,7 +127,7 @@ class Trace(layout.Shown, History, Model):
 
     def losses_after(self, steps: Array) -> Array:
         """J after just these steps, which rise strictly."""
-        return read_only(for_each(self.past(steps), self.objective, self.objective.objective))
+        return read_only(for_each(self.past(steps), self.own_problem, self.own_problem.objective))
 
     @cached_property
     def error_rates(self) -> Array:

@@ -77,14 +77,16 @@ def _is_as_good(model: Model, actual: Array) -> bool:
     if not isinstance(model, Trace):
         return False
     w, b = model.in_own_units(actual[..., :-1], actual[..., -1])
-    least = model.objective.objective(*model.in_own_units(model.w, model.b))
-    is_allowed = model.objective.has_bias or not np.any(b)
-    return bool(is_allowed and least > 0 and model.objective.objective(w, b) <= least * (1 + 1e-9))
+    least = model.own_problem.objective(*model.in_own_units(model.w, model.b))
+    is_allowed = model.own_problem.has_bias or not np.any(b)
+    return bool(
+        is_allowed and least > 0 and model.own_problem.objective(w, b) <= least * (1 + 1e-9)
+    )
 
 
 def _other_answers(trace: Trace) -> Iterator[tuple[Array, str]]:
     """The optimum under each other convention for the penalty."""
-    problem = trace.objective
+    problem = trace.own_problem
     if not problem.is_penalised or problem.is_dual or problem.l1:
         return
     biases = [None, conventions.PENALISED_BIAS] if problem.has_bias else [None]

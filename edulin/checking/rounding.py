@@ -11,7 +11,7 @@ def right_numbers(trace: Trace) -> Array:
     """Some weights that the rule gives, to show how many digits they have when not rounded."""
     pieces: list[Weights] = list(trace.past(np.arange(min(trace.steps, 200) + 1)))
     if trace.options.steps_on_mistakes and not callable(trace.options.lr):
-        some = dense(trace.objective.X[: 1 + 10**5 // (trace.objective.X.shape[1] + 1)])
+        some = dense(trace.own_problem.X[: 1 + 10**5 // (trace.own_problem.X.shape[1] + 1)])
         pieces.append(apart(with_column(some, trace.data.has_bias) * trace.options.lr))
     tables = [joined(*trace.in_units_of_X(*piece)) for piece in pieces]
     return np.vstack([table.reshape(-1, table.shape[-1]) for table in tables])

@@ -49,7 +49,7 @@ class Stepper:
     """Works in the coordinates that the trace trained in."""
 
     def __init__(self, trace: Trace) -> None:
-        self.trace, self.problem, self.order = trace, trace.objective, trace.order
+        self.trace, self.problem, self.order = trace, trace.own_problem, trace.order
         self.on_mistakes = trace.options.steps_on_mistakes
         self.rates = trace.log.rates.tolist()  # a picked rate is no formula of t alone
         self.Z = with_column(dense(self.problem.X), self.problem.has_bias)

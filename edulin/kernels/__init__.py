@@ -53,7 +53,8 @@ def for_long_run(
     # The perceptron's loop scores many rows at once already. A block beats it only for many runs.
     suits_block = block.suits(problem) and (problem.y.ndim > 1 or not on_mistakes)
 
-    # A kernel cannot stop to look into a score near a tie. Texts have many, but they are plain.
+    # A kernel cannot stop to work out a score near a tie, so its steps are then thrown away.
+    # On texts that would be every pass. There it takes a score that is surely 0 on paper as 0.
     zero = 0.0
     if on_mistakes and is_sparse(problem.X):
         weights = problem.weighted(np.ones(order.n))
@@ -63,18 +64,12 @@ def for_long_run(
         done: int, rows: Array, rates: Array, bias_cap: float, w: Array, b: Numbers
     ) -> Taken | None:
         length = max(planned, 10 * done if on_mistakes else done)  # an update takes many visits
-        shrinks_much = rates.max(initial=0) * np.max(problem.lam, initial=0) > 0.5
         if compiled := compiler_for(problem, length):
             steps = compiled.steps
-        elif (
-            length < LONG
-            or not suits_block
-            or shrinks_much
-            or block.overshoots(problem, rows, rates)
-        ):
-            return None
-        else:
+        elif length >= LONG and suits_block and block.can_take(problem, rows, rates):
             steps = block.steps
+        else:
+            return None
         taken = Taken(*steps(problem, rows, rates, np.minimum(rates, bias_cap), w, b, zero))
         if zero:
             taken.scores[abs(taken.scores) <= zero] = 0

@@ -31,6 +31,13 @@ def suits(problem: Problem) -> bool:
     return bool(X.shape[1] <= 300)
 
 
+def can_take(problem: Problem, rows: Array, rates: Array) -> bool:
+    """A block divides by the shrinking of w, so no step may shrink it by more than half."""
+    if rates.max(initial=0) * np.max(problem.lam, initial=0) > 0.5:
+        return False
+    return not overshoots(problem, rows, rates)
+
+
 def overshoots(problem: Problem, rows: Array, rates: Array) -> bool:
     """Might a step overshoot? Then differences in rounding grow, and only the loop itself gives
     what the loop gives."""
@@ -49,7 +56,7 @@ def steps(
 ) -> tuple[Array, Array, Array, Numbers]:
     """The score and the pull of each step, and w and b after the last.
 
-    No step may shrink w by more than half. A score up to `zero` in size counts as 0.
+    A score up to `zero` in size counts as 0.
     """
     pull, X, y, lam = problem.for_loop()
     pull = partial(pull_with_ties, pull, zero) if zero else pull

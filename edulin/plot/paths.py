@@ -28,7 +28,7 @@ def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
     points = np.concatenate([joined(*trace.in_units_of_X(*piece)) for piece in pieces])[:, :2]
     marks = [points[0]]
     if trace.rule.quadratic:
-        best = least_squares(replace(trace.objective, X=dense(trace.objective.X)))
+        best = least_squares(replace(trace.own_problem, X=dense(trace.own_problem.X)))
         marks.append(joined(*trace.in_units_of_X(*best))[:2])
     if trace.stop_reason == "diverged":  # show it leaving, not where it ends
         far = abs(points).max(axis=1) > 20 * abs(np.vstack([*marks, points[:2]])).max()
@@ -43,7 +43,9 @@ def path(trace: Trace, *, ax: Axes | None = None) -> Axes:
     )
     weights = np.zeros((grid[0].size, d + 1))
     weights[:, :2] = np.column_stack([axis.ravel() for axis in grid])
-    J = for_each([trace.in_own_units(*apart(weights))], trace.objective, trace.objective.objective)
+    J = for_each(
+        [trace.in_own_units(*apart(weights))], trace.own_problem, trace.own_problem.objective
+    )
     J = J.reshape(grid[0].shape)
     levels = np.unique(np.quantile(J, np.linspace(0.07, 0.98, 12) ** 2))
     ax.contour(*grid, J, levels, colors=TEAL, linewidths=0.7, alpha=0.6)

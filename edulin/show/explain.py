@@ -34,7 +34,10 @@ def arithmetic(
     rows = np.arange(trace.order.n) if rows is None else rows
     weights = None if trace.data.row_weights is None else trace.data.row_weights[rows]
     problem = replace(
-        trace.objective, X=trace.objective.X[rows], y=trace.objective.y[rows], row_weights=weights
+        trace.own_problem,
+        X=trace.own_problem.X[rows],
+        y=trace.own_problem.y[rows],
+        row_weights=weights,
     )
     (w, b), rule, y, schema = before, problem.rule, problem.y, trace.data.schema
     s = problem.exact_scores(w, b)
@@ -79,7 +82,7 @@ def arithmetic(
 
 
 def _one_row(trace: History, i: int, x: Array, before: Weights, s: Array, pull: Array) -> list[str]:
-    (w, b), rule, y = before, trace.objective.rule, trace.objective.y[i]
+    (w, b), rule, y = before, trace.own_problem.rule, trace.own_problem.y[i]
     if trace.data.schema.kernel:
         row = f"row {i}: its column of the Gram matrix is G[:, {i}] = {vector(x)}, y = {vector(y)}"
     else:
@@ -110,7 +113,7 @@ def _term(value: Numbers) -> str:
 
 
 def _newton(trace: History, before: Weights, after: Weights, rate: float) -> list[str]:
-    problem = trace.objective
+    problem = trace.own_problem
     old, new = joined(*before), joined(*after)
     old_J, new_J = (figure(float(problem.objective(*each))) for each in (before, after))
     return [

@@ -24,14 +24,14 @@ SHOWN_STEPS, SHOWN_WEIGHTS = 24, 6
 @np.errstate(all="ignore")
 def summary(trace: History) -> list[str]:
     (n, d), (w, b) = trace.data.shape, trace.in_units_of_X(*trace.log.end)
-    training = Problem(trace.objective.rule, trace.data.X, trace.data.y)
+    training = Problem(trace.own_problem.rule, trace.data.X, trace.data.y)
     s = training.exact_scores(*trace.scaling.back(*trace.log.end))
     if training.rule.classifies:
         fit = f"{round(float(training.error_rate(s)) * n):,} of {n:,} rows wrong"
     else:
         fit = f"R^2 = {figure(float(training.score(s)))}"
     if not trace.options.steps_on_mistakes:
-        fit += f", J = {figure(float(trace.objective.objective(*trace.log.end)))}"
+        fit += f", J = {figure(float(trace.own_problem.objective(*trace.log.end)))}"
     size = ", in the dual form" if trace.data.schema.kernel else f" of {counted(d, 'feature')}"
     return [
         f"{trace.options.method.title} on {counted(n, 'row')}{size}",
@@ -61,7 +61,7 @@ def _outcome(trace: History) -> str:
 
 
 def _rule(trace: History) -> str:
-    settings, many = trace.options, trace.objective.rule.many_classes
+    settings, many = trace.options, trace.own_problem.rule.many_classes
     if settings.method.step == "exact":
         return f"(w, b) <- (w, b) - rate * {direction_of(trace)}"
     summed = trace.order.rows_summed > 1
@@ -86,13 +86,13 @@ def _rule(trace: History) -> str:
 
 
 def formula(trace: History) -> str:
-    pull = trace.objective.rule.formula
+    pull = trace.own_problem.rule.formula
     return pull if trace.data.row_weights is None else f"the row's weight times ({pull})"
 
 
 def direction_of(trace: History) -> str:
     """What an exact solver's step goes against."""
-    if trace.objective.l1:
+    if trace.own_problem.l1:
         return "the way from the lowest point of a parabola plus the l1 term"
     is_estimate = "L-BFGS" in trace.options.method.title
     return f"{'estimated ' * is_estimate}inverse(Hessian of J) @ (gradient of J)"
@@ -123,7 +123,7 @@ def _notes(trace: History) -> Iterator[str]:
     if schema.kernel:
         gram = f" = {vector(trace.data.X)}" if trace.order.n <= 4 else ""
         yield f"the Gram matrix of k(row j, row i) is G{gram}"
-    if schema.classes is not None and trace.objective.rule.many_classes:
+    if schema.classes is not None and trace.own_problem.rule.many_classes:
         yield f"the classes, in order, are {listed(schema.classes, 20)}"
     elif schema.classes is not None and schema.classes.tolist() != [-1, 1]:
         yield "y = -1 is {!r} and y = +1 is {!r}".format(*schema.classes.tolist())
@@ -158,9 +158,9 @@ def _notes(trace: History) -> Iterator[str]:
 def table(trace: History) -> Grid:
     """The steps, with the middle of a long run and the later weights left out."""
     steps, width = trace.steps, min(trace.data.shape[1], SHOWN_WEIGHTS)
-    lines_each = trace.objective.y[0].size
+    lines_each = trace.own_problem.y[0].size
     first, last = (7, 4) if lines_each == 1 else (max(9 // lines_each, 1), 1)
-    cost_of_a_step = 1000 + trace.objective.X.size // trace.order.steps_per_pass * lines_each
+    cost_of_a_step = 1000 + trace.own_problem.X.size // trace.order.steps_per_pass * lines_each
     if steps * cost_of_a_step > 10**8:  # it would take too long to get to the steps before the last
         last = 1
     whole = steps * lines_each <= SHOWN_STEPS or steps < first + last
@@ -192,7 +192,7 @@ def _header(trace: History, width: int) -> list[str]:
     names = [f"alpha[{i}]" for i in range(width)] if schema.kernel else names
     columns = [*names, *["..."] * (width < d), "b"]
     visit = ["row", "y"] if trace.order.is_one_row else []
-    each = ["class"] if trace.objective.rule.many_classes else []
+    each = ["class"] if trace.own_problem.rule.many_classes else []
     return ["step", *visit, *each, *columns, *["J"] * trace.order.uses_all_rows]
 
 
@@ -200,7 +200,7 @@ def _lines(trace: History, steps: Array, width: int) -> Iterator[list[object]]:
     """A line for each step; or with many classes, for each step and class."""
     numbers, schema = iter(steps.tolist()), trace.data.schema
     gap = ["..."] * (width < trace.data.shape[1])
-    many = trace.objective.rule.many_classes
+    many = trace.own_problem.rule.many_classes
     classes = np.reshape(np.asarray(schema.classes), (-1, 1)).tolist() if many else [[]]
     for piece in trace.past(steps):
         all_w, all_b = trace.in_units_of_X(*piece)
@@ -211,7 +211,7 @@ def _lines(trace: History, steps: Array, width: int) -> Iterator[list[object]]:
                 visit = ["", ""] if rows is None else [rows.item(), trace.data.label(rows.item())]
             if trace.order.uses_all_rows:
                 with np.errstate(all="ignore"):
-                    loss = [float(trace.objective.objective(*own))]
+                    loss = [float(trace.own_problem.objective(*own))]
             weights = np.atleast_2d(w * schema.signs + 0.0)[:, :width].tolist()
             for label, own_w, own_b in zip(classes, weights, np.ravel(b).tolist(), strict=True):
                 yield [k, *visit, *label, *own_w, *gap, own_b, *loss]

@@ -87,23 +87,21 @@ def descend(run: Run, now: Place, most: int, kernel: Kernel | None) -> tuple[Str
     rates = run.search.next_rate(now.w, now.b)[:most] if run.search else run.rates(done, stop, rows)
     if len(rates) == 0:
         return Stretch(), now
-    if (
-        kernel
-        and rows is not None
-        and (taken := kernel(done, rows, rates, run.bias_cap, now.w, now.b))
-    ):
-        return Stretch(rates, rows, taken.pulls), Place(taken.w, taken.b, stop)
+    if kernel and rows is not None:
+        taken = kernel(done, rows, rates, run.bias_cap, now.w, now.b)
+        if taken:
+            return Stretch(rates, rows, taken.pulls), Place(taken.w, taken.b, stop)
 
     pull, X, y, lam = run.problem.for_loop()
-    w, steps = now.w.copy(), order.steps(done, rows, rates, run.bias_cap)
+    w, b, pulls = now.w.copy(), now.b, []
+    steps = order.steps(done, rows, rates, run.bias_cap)
     descent = loop.stochastic if order.is_one_row else loop.batch
-    _, pulls, biases = zip(*descent(pull, X, y, w, now.b, lam, steps), strict=True)
-    stretch = Stretch(
-        rates,
-        NOTHING if rows is None else rows,
-        np.array(pulls, float) if order.is_one_row else NOTHING,
-    )
-    return stretch, Place(X.weights(w), biases[-1], done + len(rates))
+    for _, p, new_b in descent(pull, X, y, w, b, lam, steps):
+        b = new_b
+        if order.is_one_row:
+            pulls.append(p)
+    stretch = Stretch(rates, NOTHING if rows is None else rows, np.array(pulls, float))
+    return stretch, Place(X.weights(w), b, done + len(rates))
 
 
 def correct_mistakes(

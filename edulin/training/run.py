@@ -96,10 +96,11 @@ class Run:
         """Would other targets for the same X get other coordinates or other picks?"""
         if isinstance(self.settings.sample_weight, str):  # "balanced"
             return True
-        may_pick_lam_from_y = "lam" in self.settings.picked and not self.settings.precondition
-        return self.problem.rule.classifies and (
-            self.scaling.axes is not None or may_pick_lam_from_y
-        )
+        if not self.problem.rule.classifies:
+            return False
+        if self.settings.precondition:  # whitening and the SVM's lam come from an exact solution
+            return self.scaling.axes is not None
+        return "lam" in self.settings.picked
 
     def with_targets(self, data: Data) -> "Run":
         run = copy(self)
