@@ -11,6 +11,8 @@ def pytest_configure(config):
 
 
 def duration(seconds):
+    if seconds >= 10:
+        return f"{seconds:.0f} s"
     return f"{seconds:.2g} s" if seconds >= 0.0995 else f"{seconds * 1e3:.2g} ms"
 
 
