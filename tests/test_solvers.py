@@ -202,6 +202,15 @@ def test_lbfgs_finds_the_shortest_weights_on_wide_data(csr, by_lbfgs):
         edulin.solve_logistic(csr(X), y > 0)
 
 
+@pytest.mark.parametrize("solver", [edulin.solve_regression, edulin.solve_logistic])
+def test_an_unfinished_solver_warns_at_the_callers_line(monkeypatch, by_lbfgs, solver):
+    by_lbfgs()
+    monkeypatch.setattr("edulin.solvers.solving.MOST_STEPS", 1)
+    with pytest.warns(edulin.ConvergenceWarning, match="did not reach the minimum") as caught:
+        solver(*noisy(), 0.01)
+    assert caught[0].filename == __file__
+
+
 def test_a_bag_of_words_is_not_made_dense(csr):
     rng = np.random.default_rng(0)
     words = rng.zipf(1.3, 30_000) % 300_000

@@ -14,8 +14,9 @@ from edulin.data.arrays import Array, Numbers, Weights, read_only
 from edulin.data.inputs import read_like, without_column
 from edulin.data.labels import as_column, places_in
 from edulin.data.numbers import read_numbers
-from edulin.experiments.calls import Calls, Kind, Result, TrainerCalls, Troubles, Varying
+from edulin.experiments.calls import Calls, Kind, Result, TrainerCalls, Varying
 from edulin.experiments.stacks import count_runs, entries
+from edulin.experiments.troubles import Troubles
 from edulin.extras import progress_bar
 from edulin.layout import Grid, counted, figure
 from edulin.model import Model

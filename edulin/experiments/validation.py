@@ -14,10 +14,11 @@ from edulin.data.labels import as_column, listed, sorted_classes
 from edulin.data.numbers import read_features
 from edulin.data.splits import count_rows, some_rows
 from edulin.data.values import Seed, flag, read_seed
-from edulin.experiments.calls import Result, Trainer, Troubles, call, calls_of, takes
+from edulin.experiments.calls import Result, Trainer, call, calls_of, takes
 from edulin.experiments.folds import Folds
 from edulin.experiments.grid import grid_for
 from edulin.experiments.runs import Models
+from edulin.experiments.troubles import Troubles
 from edulin.experiments.validated import Validated
 from edulin.extras import progress_bar
 

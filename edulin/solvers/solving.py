@@ -76,7 +76,7 @@ def _least_squares(problem: Problem) -> Weights:
     for step in islice(_steps(descent, 1e-6 * PRECISION), MOST_STEPS):
         w, b, steps = step.w, step.b, steps + 1
     if steps == MOST_STEPS:
-        _warn_unfinished()
+        _warn_unfinished(stacklevel=9)
     return descent.scaling.back(w, b)
 
 
@@ -88,9 +88,9 @@ def _steps(descent: Descent, precision: float) -> Iterator[Step]:
     )
 
 
-def _warn_unfinished() -> None:
+def _warn_unfinished(stacklevel: int) -> None:
     words = f"L-BFGS did not reach the minimum in {MOST_STEPS:,} steps, since J is so flat. Raise "
-    warnings.warn(Message(words, option("lam"), "."), ConvergenceWarning, stacklevel=9)
+    warnings.warn(Message(words, option("lam"), "."), ConvergenceWarning, stacklevel=stacklevel)
 
 
 def svm_weights(settings: Settings, data: Data) -> tuple[Weights, Array]:
@@ -170,7 +170,7 @@ def descend_exactly(settings: Settings, data: Data) -> Solution:
         raise NoSolution(_lost_in_rounding(problem)) from None
 
     if reason == "budget" and settings.max_iter is None:
-        _warn_unfinished()
+        _warn_unfinished(stacklevel=8)
     is_final = reason == "tolerance" and not settings.tol and descent.by_newton
     if primal:
         all_w, all_b = map(np.array, zip(*weights, strict=True))
