@@ -98,6 +98,14 @@ def test_chaotic_stochastic_runs_equal_their_single_calls_to_the_last_bit(option
     assert abs(nudged.w - runs.w[0]).max() > 1e-9  # so it is chaos, and no weaker test would do
 
 
+def test_none_among_the_values_to_try_is_the_default():
+    gate = edulin.datasets.logic_gate("and")
+    runs = sweep(edulin.train_perceptron, *gate, ties=[None, "positive"], order="cyclic")
+    assert runs.steps.tolist() == [18, 11]
+    runs = sweep(edulin.train_logistic_sgd, *noisy(), 0.1, batch_size=[None, 1], seed=0)
+    assert_array_equal(runs.w[0], runs.w[1])
+
+
 def test_a_few_steps_on_many_rows():
     X, y = noisy(2000)
     runs = repeat(edulin.train_logistic_sgd, X, y, 20, lr=0.1, max_iter=50, seed=0)

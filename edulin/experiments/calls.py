@@ -233,8 +233,9 @@ def _checked(
     if isinstance(values, range) and name == "seed":
         return values
     distinct = {id(value): value for value in values}
+    default = getattr(Settings, name)  # which None stands for
     checked = {
-        key: value if value is None and name != "seed" else OPTIONS[name].check(name, value)
+        key: default if value is None and name != "seed" else OPTIONS[name].check(name, value)
         for key, value in distinct.items()
     }
     for value in checked.values() if name in ("order", "max_iter", "epochs") else ():
