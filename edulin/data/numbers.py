@@ -45,7 +45,7 @@ def read_numbers(given: Any, what: str) -> Array:
         values = _from_objects(values, given, what)
     values = values.astype(float, copy=False)
     # The first test is quick, and passes all ordinary data. NaN fails both.
-    if not np.vdot(flat := values.ravel("K"), flat) < LARGEST**2 and not abs(flat).max() < LARGEST:
+    if not total_length(values) < LARGEST and not abs(values).max() < LARGEST:
         place = tuple(np.argwhere(~(abs(values) < LARGEST))[0])
         _refuse(what, values[place].item(), place, column_names(given))
     return values

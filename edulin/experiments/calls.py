@@ -98,12 +98,12 @@ class TrainerCalls:
         trace, _ = train(self.plan.settings(number), self.plan.data(number))
         return trace.ending_at(w, b)
 
-    def pockets(self) -> list[Weights | None]:
+    def pockets(self) -> list[Weights | None] | None:
         """The pocket weights of as many runs as can find theirs side by side."""
         plan, seeds = self.plan, self.plan.seeds
         if seeds and plan.base.steps_on_mistakes and len(plan.data_sets) == 1:
             return pockets_of(plan.base, plan.data(0), seeds)
-        return [None] * plan.count
+        return None
 
 
 @dataclass(eq=False)

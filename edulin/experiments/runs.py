@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import Any, overload
 
 import numpy as np
@@ -134,9 +134,10 @@ class Runs(layout.Shown, Models):
 
     def pocket(self) -> Models:
         """Each run's first model with the fewest training errors."""
-        known = self._calls.pockets() if isinstance(self._calls, TrainerCalls) else []
+        known = self._calls.pockets() if isinstance(self._calls, TrainerCalls) else None
         best = []
-        for number, weights in zip_longest(range(len(self)), known):
+        for number in range(len(self)):
+            weights = known[number] if known else None
             if weights is None:
                 model = self[number] if self.steps[number] else Models._one(self, number)
                 model = model.pocket() if isinstance(model, Trace) else model
@@ -179,9 +180,8 @@ def runs_of(
     with progress_bar(progress, count, "run") as advance:
         for result in calls.results():
             troubles.note(result, (result.number,), name)
-            results.append(
-                Result(*result[:7]) if result.trouble else result
-            )  # which lets its run go
+            # Its `why` holds on to the whole run, which is no longer needed.
+            results.append(result._replace(why=str) if result.trouble else result)
             if result.kind is None and (
                 classes is not None or troubles.kinds[str(result.trouble)] == count
             ):

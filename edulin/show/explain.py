@@ -45,10 +45,8 @@ def arithmetic(
     lines = [f"before: {equation(w, b, schema)}"]
     if schema.ones is not None:
         lines.insert(0, "(b here is the weight of the column of ones)")
-    word, share = (
-        "sum" if trace.order.rows_summed > 1 else "mean",
-        trace.order.rows_summed / len(rows),
-    )
+    summed = trace.order.rows_summed
+    word, share = "sum" if summed > 1 else "mean", summed / len(rows)
     bias_move = share * pulls.sum(axis=0)
     if trace.order.is_one_row:
         x = dense(problem.X)[0]
@@ -62,10 +60,7 @@ def arithmetic(
         lines += [f"{moves}{word}(pull) = {vector(bias_move)}"]
     keep = 1 - rate * problem.lam
     shrink = "" if np.all(keep == 1) else f"{_term(keep)}*"
-    lr, bias_lr = (
-        rate / trace.order.rows_summed,
-        min(rate, trace.bias_cap) / trace.order.rows_summed,
-    )
+    lr, bias_lr = rate / summed, min(rate, trace.bias_cap) / summed
     if schema.kernel:
         old, new = w * schema.signs, after[0] * schema.signs
         added = np.zeros(w.T.shape)

@@ -104,11 +104,8 @@ def well_conditioned(
     problem = problem.without_idle_rows()
     rule = problem.rule
     assert rule.curvature
-    scaling, (n, d), (w, b) = (
-        Scaling(problem.X, problem.lam),
-        problem.X.shape,
-        start or problem.zeros(),
-    )
+    scaling, (n, d) = Scaling(problem.X, problem.lam), problem.X.shape
+    w, b = start or problem.zeros()
     if d <= n:
         is_even = rule.many_classes or not (w.any() or b)
         H = hessian(
